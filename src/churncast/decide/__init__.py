@@ -1,0 +1,1 @@
+"""From scores to action: reasons, campaigns and uplift."""

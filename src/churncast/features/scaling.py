@@ -1,0 +1,29 @@
+"""Standardises a feature matrix."""
+
+from __future__ import annotations
+
+from dataclasses import dataclass
+
+import numpy as np
+
+from churncast.core.arrays import Floats
+from churncast.core.saveable import Saveable
+
+
+@dataclass(frozen=True)
+class Scaler(Saveable):
+    mean: Floats
+    factor: Floats  # 1 / SD, and 0 for a column that was constant
+
+    @staticmethod
+    def of(x: Floats) -> Scaler:
+        varies = x.min(axis=0) < x.max(axis=0)
+        mean = x.mean(axis=0, dtype=np.float64).astype(np.float32)
+        centred = x - mean
+        sd = np.sqrt(np.einsum("ij,ij->j", centred, centred, dtype=np.float64) / len(x))
+        return Scaler(mean, np.divide(1, sd, out=np.zeros_like(sd), where=varies).astype(np.float32))
+
+    def __call__(self, x: Floats) -> Floats:
+        scaled = x - self.mean
+        scaled *= self.factor
+        return scaled

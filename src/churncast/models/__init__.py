@@ -1,0 +1,1 @@
+"""Forecasting methods. `registry` lists them, and imports each only when it is used."""

@@ -1,0 +1,1 @@
+"""Draws a finished result as one offline page."""

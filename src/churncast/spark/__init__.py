@@ -1,0 +1,1 @@
+"""Runs the per-bucket code on a Spark cluster."""

@@ -1,0 +1,1 @@
+"""What is kept on disk: output folders, saved models and score history."""

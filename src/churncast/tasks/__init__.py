@@ -1,0 +1,1 @@
+"""What counts as churn. Only a task makes labels."""
