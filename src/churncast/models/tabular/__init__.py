@@ -1,0 +1,1 @@
+"""Learners that take a row of features and give one probability."""
