@@ -1,0 +1,1 @@
+"""Models of customers who buy at a steady rate until they quit unseen."""

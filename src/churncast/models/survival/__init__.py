@@ -1,0 +1,1 @@
+"""Models of the wait until a customer returns, or until they leave."""
