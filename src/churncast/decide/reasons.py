@@ -1,0 +1,115 @@
+"""Why a customer is at risk: how far the model's log odds fall when one idea looks like a loyal customer's."""
+
+from __future__ import annotations
+
+from dataclasses import dataclass
+
+import numpy as np
+import polars as pl
+
+from churncast.core.arrays import Bools, Floats, Ints, logit
+from churncast.core.base import Base
+from churncast.core.examples import Pairs
+from churncast.core.features import PAIRS_A_BLOCK
+from churncast.core.model import Fitted, Training
+from churncast.core.parallel import blocks, parallel_map
+from churncast.core.records import Records
+from churncast.core.saveable import Saveable
+from churncast.core.task import Task
+from churncast.decide.figures import customer_figures, typical_figures
+from churncast.decide.sentences import Wording
+
+REASONS = ("reason_1", "reason_2", "reason_3")
+SAMPLE = 4096  # active customers, from whom the loyal ones and the drivers are found
+MOST_IDEAS = 12  # each costs a call of the model
+LEAST_EFFECT = 0.05  # in log odds
+
+
+@dataclass(frozen=True)
+class Explainer(Saveable):
+    """Loyal customers are the half of the active ones whom the model finds safest."""
+
+    loyal: Floats  # a row of features; each idea's columns come from one real customer
+    typical: dict[str, float]  # the loyal customers' median figures
+    shares: dict[str, float]  # of all the movement in log odds, by idea, largest first
+
+    @staticmethod
+    def of(fitted: Fitted, data: Training) -> Explainer:
+        pairs = _active_sample(data)
+        x = data.matrix(fitted.features, pairs)
+        churn, columns = fitted.churn(x), _columns_by_idea(fitted)
+        safest = np.argsort(churn, kind="stable")[: (len(x) + 1) // 2]
+        loyal = np.zeros(x.shape[1], np.float32)
+        for own in columns.values():
+            loyal[own] = _most_central(x[np.ix_(safest, own)])
+        everyone = np.ones((len(columns), len(x)), bool)
+        sizes = np.abs(_effects(fitted, x, loyal, list(columns.values()), everyone)).sum(axis=1)
+        shares = {
+            list(columns)[k]: float(sizes[k] / sizes.sum()) for k in np.argsort(-sizes, kind="stable") if sizes[k]
+        }
+        figures = customer_figures(data.records, pairs[safest], data.task, list(shares)[:MOST_IDEAS])
+        return Explainer(loyal, typical_figures(figures), shares)
+
+    def drivers(self) -> pl.DataFrame:
+        """How much each idea moves the forecasts of active customers, up or down."""
+        table = {"idea": list(self.shares), "share": list(self.shares.values())}
+        return pl.DataFrame(table, schema={"idea": pl.String, "share": pl.Float64})
+
+    def reasons(self, fitted: Fitted, task: Task, records: Records, pairs: Pairs, base: Base) -> pl.DataFrame:
+        """Up to three sentences for each pair, the weightiest first."""
+        ideas = list(self.shares)[:MOST_IDEAS]
+        if not ideas or not len(pairs):
+            return pl.DataFrame({name: pl.repeat(None, len(pairs), dtype=pl.String, eager=True) for name in REASONS})
+        wording = Wording.of(ideas, customer_figures(records, pairs, task, ideas), self.typical, len(pairs))
+        by_idea = _columns_by_idea(fitted)
+        columns = [by_idea[idea] for idea in ideas]
+
+        def choose(rows: slice) -> Ints:
+            x = fitted.features.compute(records, pairs[rows], base)
+            return _largest(_effects(fitted, x, self.loyal, columns, wording.choice[:, rows] >= 0))
+
+        chosen = np.concatenate(parallel_map(choose, blocks(len(pairs), PAIRS_A_BLOCK)), axis=1)
+        return pl.DataFrame(dict(zip(REASONS, wording.write(chosen), strict=True)))
+
+
+def _active_sample(data: Training) -> Pairs:
+    records, task = data.records, data.task
+    who = task.at_risk(records, records.as_of)
+    who = who[task.standing(records).active[who]][:SAMPLE]
+    return Pairs.on(who, records.as_of) if len(who) else data.examples(SAMPLE)
+
+
+def _columns_by_idea(fitted: Fitted) -> dict[str, list[int]]:
+    columns: dict[str, list[int]] = {}
+    for position, column in enumerate(fitted.features.columns):
+        if column.idea:
+            columns.setdefault(column.idea, []).append(position)
+    return columns
+
+
+def _most_central(x: Floats) -> Floats:
+    """The row nearest to the medians. Medians themselves may describe nobody, such as a member of no category."""
+    spread = x.std(axis=0)
+    return x[(np.abs(x - np.median(x, axis=0)) / np.where(spread > 0, spread, 1)).sum(axis=1).argmin()]
+
+
+def _effects(fitted: Fitted, x: Floats, loyal: Floats, columns: list[list[int]], wanted: Bools) -> Floats:
+    """Ideas × customers: the log odds that each idea adds, and 0 where it is not wanted."""
+    effects, own_odds = np.zeros(wanted.shape, np.float32), logit(fitted.churn(x))
+    for idea, own in enumerate(columns):
+        rows = np.flatnonzero(wanted[idea] & (x[:, own] != loyal[own]).any(axis=1))
+        if len(rows):
+            changed = x[rows]
+            changed[:, own] = loyal[own]
+            effects[idea, rows] = own_odds[rows] - logit(fitted.churn(changed))
+    return effects
+
+
+def _largest(effects: Floats) -> Ints:
+    """Reasons × customers: the ideas that add most, and -1 where no further one adds enough."""
+    chosen, customers = [], np.arange(effects.shape[1])
+    for _ in REASONS:
+        idea = effects.argmax(axis=0)
+        chosen.append(np.where(effects[idea, customers] >= LEAST_EFFECT, idea, -1))
+        effects[idea, customers] = 0
+    return np.array(chosen, np.int8)

@@ -1,0 +1,1 @@
+"""Who responds to a treatment, learned from a randomised campaign."""
