@@ -1,0 +1,45 @@
+"""Writes tables: CSV that is safe to open in a spreadsheet, and Parquet that keeps every value exact."""
+
+from __future__ import annotations
+
+from pathlib import Path
+from typing import BinaryIO
+
+import polars as pl
+
+from churncast.core.parallel import parallel_map
+from churncast.run.trained import CSV_LEAVES_OUT
+
+FORMULA = r"^(?:\s*[=+\-@]|[\t\r])"
+NUMBER = r"^-[0-9]+(?:\.[0-9]+)?$"  # starts like a formula, but a spreadsheet only shows it
+
+
+def write_csv(frame: pl.DataFrame, path: Path | BinaryIO, *, header: bool = True) -> None:
+    """Text that a spreadsheet would run as a formula gets a leading apostrophe."""
+    text = frame.select(pl.selectors.string(include_categorical=True) | pl.selectors.enum())
+    frame = frame.with_columns(_escaped(column) for column in text)
+    frame.columns = _escaped(pl.Series(frame.columns, dtype=pl.String)).to_list()
+    frame.write_csv(path, include_header=header)
+
+
+def write_parquet(frame: pl.DataFrame, path: Path) -> None:
+    try:
+        frame.write_parquet(path, compression="snappy", statistics=False)
+    except pl.exceptions.ComputeError as error:  # how Polars reports a full disk
+        raise OSError(str(error).rpartition("error: ")[2]) from error
+
+
+def write_scores(scores: pl.DataFrame, folder: Path) -> None:
+    jobs = [
+        lambda: write_csv(scores.select(pl.exclude(CSV_LEAVES_OUT)), folder / "scores.csv"),
+        lambda: write_parquet(scores, folder / "scores.parquet"),
+    ]
+    parallel_map(lambda job: job(), jobs)
+
+
+def _escaped(column: pl.Series) -> pl.Series:
+    values = column if column.dtype == pl.String else column.unique().cast(pl.String)
+    if not values.str.contains(FORMULA).any():
+        return column
+    text = column.cast(pl.String)
+    return ("'" + text).zip_with(text.str.contains(FORMULA) & ~text.str.contains(NUMBER), text).alias(column.name)
