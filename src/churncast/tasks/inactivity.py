@@ -10,12 +10,14 @@ import polars as pl
 
 from churncast.core.arrays import Floats, Ints, offsets_of
 from churncast.core.days import to_date
+from churncast.core.errors import InputError
 from churncast.core.examples import Examples, Pairs
 from churncast.core.history import Events
 from churncast.core.records import Records
 from churncast.core.task import Setting, Standing, Task, Trial
 
 CURVE_POINTS = (1 / 30, 1 / 12, 1 / 6, 1 / 3, 1 / 2, 2 / 3, 1, 3 / 2, 2, 3)  # in horizons
+LONGEST_HORIZON = 3653
 ACTIVE_SHARE = 0.7  # of a training sample, where there are that many: active customers are the ones who matter
 
 
@@ -26,6 +28,10 @@ class Inactivity(Task):
 
     name = "inactivity"
     event = "return"
+
+    def __post_init__(self) -> None:
+        if not 1 <= self.horizon <= LONGEST_HORIZON:
+            raise InputError(f"--horizon must be from 1 to {LONGEST_HORIZON} days, not {self.horizon}.")
 
     @property
     def definition(self) -> str:
@@ -42,11 +48,12 @@ class Inactivity(Task):
     def learn(self, records: Records) -> Self:
         """Count how many never-active customers of one horizon ago stayed so, with one imagined who nearly did."""
         day = records.as_of - self.horizon
+        self._refuse_if_too_long(records)
         everyone, events = Pairs.on(np.arange(len(records)), day), records.log.events
         known = events.ends(everyone.who, everyone.day) > events.offsets[:-1]
         known[self.at_risk(records, day)] = False
         churned = self.label(records, everyone[known]).churned
-        return replace(self, never_active_churn=float((churned.sum() + 0.9) / (len(churned) + 1)))
+        return replace(self, never_active_churn=float((int(churned.sum()) + 0.9) / (len(churned) + 1)))
 
     def setting(self, records: Records) -> Setting:
         return "activity"
@@ -101,6 +108,16 @@ class Inactivity(Task):
             settled=np.where(seen, np.nan, self.never_active_churn),
             columns=pl.DataFrame({"last_seen": last_seen}),
         )
+
+    def _refuse_if_too_long(self, records: Records) -> None:
+        span = records.as_of - int(records.log.visits.day.min(initial=records.as_of))
+        if not span:
+            raise InputError("No row counts as activity: each is a refund or in a channel that was left out.")
+        if self.horizon > span:
+            raise InputError(
+                f"The horizon of {self.horizon} days is longer than the history of {span} days, so nobody can have "
+                "been seen to churn. Give a shorter --horizon or a longer log."
+            )
 
     def _spend_if_staying(self, records: Records, lifetime: Ints) -> Floats:
         """Spend a visit, net of refunds, times the visits of a horizon that has at least one."""

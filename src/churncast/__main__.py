@@ -1,0 +1,3 @@
+from churncast.cli import main
+
+main()

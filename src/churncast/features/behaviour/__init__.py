@@ -1,0 +1,1 @@
+"""What a customer has done, in the terms that the default model learns from."""

@@ -1,0 +1,91 @@
+"""Visits and spending in windows of time before a date."""
+
+from __future__ import annotations
+
+from dataclasses import dataclass
+
+import numpy as np
+
+from churncast.core.arrays import Floats, Ints
+from churncast.core.base import Base
+from churncast.core.examples import Pairs
+from churncast.core.features import Block, Column
+from churncast.core.history import REFUND_CHANNEL, Events
+from churncast.core.parallel import kernel
+from churncast.core.records import Records
+
+DAYS, ROWS, AMOUNT = 0, 1, 2  # what `window_totals` can add up
+
+
+@dataclass(frozen=True)
+class RecentVisits(Block):
+    """Activity days within each window, and how much of the longest window the customer has been known for."""
+
+    windows: tuple[int, ...]  # rising
+
+    @property
+    def columns(self) -> tuple[Column, ...]:
+        return tuple(Column(f"log_visits_in_{days}_days", "frequency") for days in self.windows)
+
+    def compute(self, records: Records, pairs: Pairs, base: Base) -> Floats:
+        return np.log1p(window_totals(records.log.visits, pairs, self.windows, DAYS))
+
+
+@dataclass(frozen=True)
+class RecentAmounts(Block):
+    windows: tuple[int, ...]
+
+    @property
+    def columns(self) -> tuple[Column, ...]:
+        return tuple(Column(f"log_amount_in_{days}_days", "spend") for days in self.windows)
+
+    def compute(self, records: Records, pairs: Pairs, base: Base) -> Floats:
+        return np.log1p(window_totals(records.log.visits, pairs, self.windows, AMOUNT))
+
+
+@dataclass(frozen=True)
+class RecentChannels(Block):
+    """Days with an event in each channel, within each window. Refunds are a channel."""
+
+    channels: tuple[str, ...]
+    windows: tuple[int, ...]
+
+    @property
+    def columns(self) -> tuple[Column, ...]:
+        return tuple(
+            Column(f"log_{name}_in_{days}_days", "refunds" if name == REFUND_CHANNEL else f"channel:{name}")
+            for days in self.windows
+            for name in self.channels
+        )
+
+    def compute(self, records: Records, pairs: Pairs, base: Base) -> Floats:
+        slots = records.log.channel_slots(self.channels)
+        return np.log1p(window_totals(records.log.events, pairs, self.windows, DAYS, slots, len(self.channels)))
+
+
+def window_totals(
+    events: Events, pairs: Pairs, windows: tuple[int, ...], what: int, slots: Ints | None = None, width: int = 1
+) -> Floats:
+    """Pairs × (windows × width). `slots` sends each channel to a column, or to none with -1."""
+    x = np.zeros((len(pairs), len(windows), width), np.float32)
+    slots = np.zeros(1, np.int64) if slots is None else slots
+    values = events.amount if what == AMOUNT else events.rows
+    rows = events.offsets[pairs.who], events.ends(pairs.who, pairs.day)
+    _totals(events.day, events.channel, values, what == DAYS, slots, *rows, pairs.day, np.array(windows), x)
+    return x.reshape(len(pairs), len(windows) * width)
+
+
+@kernel
+def _totals(
+    days: Ints, channel: Ints, values: Floats, count: bool, slots: Ints,
+    starts: Ints, ends: Ints, today: Ints, windows: Ints, x: Floats,
+) -> None:  # fmt: skip
+    for i in range(len(starts)):
+        row = ends[i] - 1
+        for k in range(len(windows)):
+            for slot in range(x.shape[2] if k else 0):
+                x[i, k, slot] = x[i, k - 1, slot]
+            while row >= starts[i] and days[row] >= today[i] - windows[k]:
+                if slots[channel[row]] >= 0:
+                    x[i, k, slots[channel[row]]] += 1 if count else values[row]
+                row -= 1

@@ -1,0 +1,38 @@
+"""Sums over all the scores. Those of buckets add up, so nothing needs every score in one place."""
+
+from __future__ import annotations
+
+from collections.abc import Sequence
+from dataclasses import dataclass, fields
+
+import numpy as np
+import polars as pl
+
+from churncast.core.arrays import Floats
+
+RISK_BINS = 20
+
+
+@dataclass(frozen=True)
+class Totals:
+    """All but `customers` cover active customers only."""
+
+    customers: int
+    active: int
+    expected: float  # churners: the sum of p
+    variance: float  # the sum of p(1 - p)
+    value: float
+    value_at_risk: float
+    risk_counts: Floats  # customers in each of RISK_BINS equal bins of p
+
+    @staticmethod
+    def of(scores: pl.DataFrame) -> Totals:
+        active = scores.select("churn_probability", "value").filter(scores["status"] == "active")
+        p, value = (column.cast(pl.Float64).fill_null(0).to_numpy() for column in active)
+        counts = np.bincount(np.minimum(p * RISK_BINS, RISK_BINS - 1).astype(int), minlength=RISK_BINS)
+        sums = (float(terms.sum()) for terms in (p, p * (1 - p), value, p * value))
+        return Totals(len(scores), len(active), *sums, counts)  # type: ignore[arg-type,call-arg]
+
+    @staticmethod
+    def merge(parts: Sequence[Totals]) -> Totals:
+        return Totals(*(sum(getattr(part, field.name) for part in parts) for field in fields(Totals)))  # type: ignore[arg-type]
