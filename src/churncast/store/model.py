@@ -10,12 +10,13 @@ from typing import Any
 
 import numpy as np
 
+from churncast.core.days import to_date, to_day
 from churncast.core.errors import InputError
 from churncast.run.trained import Trained
 from churncast.store.codec import Codec
 
 FORMAT = 1  # rises when an earlier release would misread the folder
-DESCRIPTION, ARRAYS = "model.json", "arrays.npz"
+DESCRIPTION, ARRAYS, RUN = "model.json", "arrays.npz", "run.json"
 AGAIN = "Restore it from a copy, or run `churncast forecast` again."
 
 
@@ -45,9 +46,25 @@ def load_model(folder: Path) -> Trained:
     return trained
 
 
+def save_as_of(as_of: int, out: Path) -> None:
+    """Date scores that were made on another day than the model beside them."""
+    (out / RUN).write_text(json.dumps({"as_of": str(to_date(as_of))}) + "\n", "utf-8")
+
+
+def load_scored(out: Path) -> tuple[Trained, int]:
+    """The model in an output folder, and the as-of date of the scores beside it."""
+    trained = load_model(out / "model")
+    if not (out / RUN).exists():
+        return trained, trained.base.as_of
+    try:
+        return trained, to_day(json.loads((out / RUN).read_bytes())["as_of"])
+    except (ValueError, KeyError, TypeError):
+        raise InputError(f"{out / RUN} is damaged. Run `churncast score` again.") from None
+
+
 def _verified(folder: Path) -> tuple[dict[str, Any], bytes]:
     if not (folder / DESCRIPTION).exists() and not (folder / ARRAYS).exists():
-        raise InputError(f"There is no saved model in {folder}. Give --from a folder that `churncast forecast` wrote.")
+        raise InputError(f"There is no saved model in {folder}. Give a folder that `churncast forecast` wrote.")
     try:
         content = json.loads((folder / DESCRIPTION).read_bytes())
         is_newer = content["format"] > FORMAT

@@ -109,7 +109,7 @@ def _is_within(out: Path, name: str) -> bool:
 def _stamp(path: Path) -> str:
     """Cheap for a large file, and the same for a copy of it."""
     with path.open("rb") as file:
-        return f"{path.stat().st_size}:{zlib.crc32(file.read(1 << 20)):08x}"
+        return f"{path.stat().st_size}:{zlib.crc32(file.read(1 << 16)):08x}"
 
 
 def _is_input(out: Path, name: str, inputs: Sequence[Path]) -> bool:
