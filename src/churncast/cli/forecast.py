@@ -6,16 +6,11 @@ from pathlib import Path
 from typing import TYPE_CHECKING, Annotated, Any
 
 from churncast.cli import options as opt
-from churncast.cli import terminal
+from churncast.cli import scoring, terminal
 
 if TYPE_CHECKING:
-    import polars as pl
-
+    from churncast.api.result import ForecastResult
     from churncast.evaluate.self_check import Backtest
-    from churncast.run.forecast import ForecastRun
-
-FILES = ("scores.csv", "scores.parquet", "customers.csv", "bad_rows.csv", "report.html", "model")
-TOP_SHOWN = 8
 
 
 @opt.with_options()
@@ -30,7 +25,9 @@ def command(
     select: opt.Select = None,
     tune: opt.Tune = False,
     seed: opt.Seed = 0,
+    spark: scoring.Spark = None,
     out: opt.Out = opt.DEFAULT_OUT,
+    history: scoring.History = None,
     no_report: opt.NoReport = False,
     write_to: opt.WriteTo = None,
     write_table: opt.WriteTable = "churn_scores",
@@ -38,59 +35,39 @@ def command(
 ) -> None:
     """Fit a model, check it on the past, and score every customer."""
     chosen = opt.parse_settings(settings, window=window, select=select)
-    run = forecast_to(
-        out, source, not no_report,
-        horizon=horizon, as_of=as_of, by=by, model=model, settings=chosen, tune=tune, seed=seed, **options,
+    forecast_to(
+        out, source, not no_report, spark,
+        horizon=horizon, as_of=as_of, by=by, model=model, settings=chosen, tune=tune, seed=seed, history=history,
+        **options,
     )  # fmt: skip
-    if write_to:
-        from churncast.store.database import write_scores
-
-        write_scores(run.scored.table, write_to, write_table)
-        terminal.say(f"Wrote the scores to the table {write_table}.")
+    scoring.write_to_database(out, write_to, write_table)
 
 
-def forecast_to(out: Path, source: Any, report: bool = True, **keywords: Any) -> ForecastRun:
+def forecast_to(out: Path, source: Any, report: bool = True, spark: str | None = None, **keywords: Any) -> None:
     """Run `churncast.forecast` with progress shown, save the result, and print what it found."""
     with terminal.progress() as progress:
         from churncast.api.forecast import forecast
-        from churncast.store.output import check
 
-        check(out, [Path(source)] if isinstance(source, str | Path) else [])
-        result = forecast(source, progress=progress, **keywords)
-        progress("Writing")
-        result.save(out, report=report)
-    _show(result.run)
-    terminal.show_files(out, FILES)
-    return result.run
-
-
-def show_top(top: pl.DataFrame) -> None:
-    active = top.filter(top["status"] == "active").head(TOP_SHOWN)
-    rows = active.select("customer_id", "churn_probability", "value_at_risk", "reason_1").iter_rows()
-    terminal.heading("Most at risk, by value")
-    terminal.show_rows(
-        ["customer", "churn", "value at risk", "why"],
-        [(who, f"{p:.0%}", None if value is None else f"{value:,.2f}", why) for who, p, value, why in rows],
-    )
+        scoring.check_out(out, source, "model/model.json", *(["report.html"] if report else []))
+        with scoring.opened(source, spark) as records:
+            result = forecast(records, progress=progress, **keywords)
+            progress("Writing")
+            result.save(out, report=report)
+    _show(result)
+    terminal.show_files(out, scoring.FILES)
 
 
-def _show(run: ForecastRun) -> None:
-    from churncast.core.days import to_date
-
+def _show(result: ForecastResult) -> None:
+    run = result.run
     terminal.show_reading(run.job.reading, run.leaks)
-    task, totals, (low, high) = run.job.task, run.scored.totals, run.interval
-    terminal.heading("Forecast" if task.out_of_fold else f"Forecast as of {to_date(run.data.records.as_of)}")
-    terminal.say(task.definition)
-    terminal.say(
-        f"Of {totals.active:,} active customers ({totals.customers:,} in all), {totals.expected:,.0f} are expected to "
-        f"churn (90% interval {low:,.0f} to {high:,.0f})."
-    )
-    terminal.show_notes(run.notes)
+    scoring.show_totals("Forecast", run)
+    terminal.show_notes(result.notes)
     _show_backtest(run.backtest)
     for title, table in run.tables.items():
         terminal.heading(title)
         terminal.show_frame(table)
-    show_top(run.scored.top)
+    scoring.show_top(run)
+    scoring.show_changes(result.changes)
 
 
 def _show_backtest(backtest: Backtest) -> None:

@@ -22,8 +22,8 @@ SHORTER_BY = 30  # days
 def is_subset(fresh: Base, saved: Base) -> bool:
     """Whether the export plainly holds only some of the customers, judged on the days that both cover."""
     start, stop = max(fresh.start, saved.start), min(fresh.as_of, saved.as_of)
-    if start >= stop:
-        return False
+    if start >= stop:  # with no day in common, only a far smaller business is plain
+        return bool(fresh.span and saved.span and 2 * fresh.visits.mean() < saved.visits[-CARRIED_DAYS:].mean())
     ours, theirs = (base.visits[start - base.start : stop - base.start].sum() for base in (fresh, saved))
     return bool(ours < SUBSET_SHARE * theirs)
 
@@ -48,6 +48,15 @@ def refuse_lost_days(fresh: Base, saved: Base) -> None:
         raise InputError(
             f"The export has next to no activity in its last {days} days, from {first} on, so it seems to have lost "
             f"them. Export again, or give --as-of {first}. If business really stopped, add --allow-quiet."
+        )
+
+
+def refuse_early_end(as_of: int, reached: int, what: str) -> None:
+    """For an export that sets its own as-of date, when `what` has already seen days up to `reached`."""
+    if as_of < reached:
+        raise InputError(
+            f"The export ends on {to_date(as_of - 1)}, but {what} runs to {to_date(reached - 1)}, so it seems "
+            f"to have lost its latest days. Export again, or give --as-of {to_date(as_of)} to score that day."
         )
 
 

@@ -3,15 +3,19 @@
 from __future__ import annotations
 
 from abc import ABC, abstractmethod
-from collections.abc import Callable
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager
 from dataclasses import dataclass
+from itertools import pairwise
+from pathlib import Path
 from typing import Any
 
 import numpy as np
 import polars as pl
 
 from churncast.core.base import Base
-from churncast.core.parallel import blocks, parallel_map
+from churncast.core.ids import stable_keys
+from churncast.core.parallel import parallel_map
 from churncast.core.records import Records
 from churncast.run.totals import Totals
 from churncast.run.trained import ranked
@@ -27,6 +31,15 @@ class Scored:
     table: Any  # every score, ranked: a Polars frame, or whatever holds them where memory cannot
     top: pl.DataFrame  # the first TOP_ROWS of it
     totals: Totals
+
+    def map(self, function: Callable[[pl.DataFrame], pl.DataFrame]) -> Any:
+        """A table of the same kind, from a function that treats each row alone."""
+        return function(self.table)
+
+    @contextmanager
+    def readable(self, scratch: Path) -> Iterator[pl.DataFrame | pl.LazyFrame]:
+        """The table as Polars can read it, by way of files in `scratch` if need be."""
+        yield self.table
 
 
 class Buckets(ABC):
@@ -56,11 +69,16 @@ class MemoryBuckets(Buckets):
         return self.records.take(slice(size))
 
     def find(self, ids: pl.Series) -> Records:
-        return self.records.take(np.sort(self.records.ids.find(ids)))
+        keys, wanted = self.records.ids.keys, np.unique(stable_keys(ids))
+        spans = zip(np.searchsorted(keys, wanted), np.searchsorted(keys, wanted, "right"), strict=True)
+        return self.records.take(np.array([row for span in spans for row in range(*span)], np.int64))
 
     def score(self, scorer: Scorer) -> Scored:
         table = ranked(pl.concat(parallel_map(lambda rows: scorer(self.records.take(rows)), self._slices())))
         return Scored(table, table.head(TOP_ROWS), Totals.of(table))
 
     def _slices(self) -> list[slice]:
-        return blocks(len(self.records), CUSTOMERS_A_BUCKET)
+        """A customer with several policies is never split."""
+        keys = self.records.ids.keys
+        cuts = np.unique(np.searchsorted(keys, keys[::CUSTOMERS_A_BUCKET]))[1:].tolist()
+        return [slice(start, stop) for start, stop in pairwise([0, *cuts, len(keys)])]

@@ -3,33 +3,34 @@
 from __future__ import annotations
 
 from pathlib import Path
-from typing import BinaryIO
 
 import polars as pl
 
 from churncast.core.parallel import parallel_map
 from churncast.run.trained import CSV_LEAVES_OUT
 
+TEXT = pl.selectors.string(include_categorical=True) | pl.selectors.enum()
 FORMULA = r"^(?:\s*[=+\-@]|[\t\r])"
 NUMBER = r"^-[0-9]+(?:\.[0-9]+)?$"  # starts like a formula, but a spreadsheet only shows it
 
 
-def write_csv(frame: pl.DataFrame, path: Path | BinaryIO, *, header: bool = True) -> None:
+def write_csv(frame: pl.DataFrame | pl.LazyFrame, path: Path) -> None:
     """Text that a spreadsheet would run as a formula gets a leading apostrophe."""
-    text = frame.select(pl.selectors.string(include_categorical=True) | pl.selectors.enum())
-    frame = frame.with_columns(_escaped(column) for column in text)
-    frame.columns = _escaped(pl.Series(frame.columns, dtype=pl.String)).to_list()
-    frame.write_csv(path, include_header=header)
+    header = _escaped(pl.Series(frame.collect_schema().names(), dtype=pl.String))
+    with path.open("wb") as file:
+        pl.DataFrame(schema=header.to_list()).write_csv(file)
+        for batch in [frame] if isinstance(frame, pl.DataFrame) else frame.collect_batches():
+            batch.with_columns(_escaped(column) for column in batch.select(TEXT)).write_csv(file, include_header=False)
 
 
-def write_parquet(frame: pl.DataFrame, path: Path) -> None:
+def write_parquet(frame: pl.DataFrame | pl.LazyFrame, path: Path) -> None:
     try:
-        frame.write_parquet(path, compression="snappy", statistics=False)
+        frame.lazy().sink_parquet(path, compression="snappy", statistics=False)
     except pl.exceptions.ComputeError as error:  # how Polars reports a full disk
         raise OSError(str(error).rpartition("error: ")[2]) from error
 
 
-def write_scores(scores: pl.DataFrame, folder: Path) -> None:
+def write_scores(scores: pl.DataFrame | pl.LazyFrame, folder: Path) -> None:
     jobs = [
         lambda: write_csv(scores.select(pl.exclude(CSV_LEAVES_OUT)), folder / "scores.csv"),
         lambda: write_parquet(scores, folder / "scores.parquet"),

@@ -1,0 +1,96 @@
+"""What `forecast` and `score` share: where their records come from, where their scores go, and what they print."""
+
+from __future__ import annotations
+
+from collections.abc import Iterator
+from contextlib import contextmanager
+from pathlib import Path
+from typing import TYPE_CHECKING, Annotated, Any
+
+from churncast.cli import options as opt
+from churncast.cli import terminal
+
+if TYPE_CHECKING:
+    from churncast.run.forecast import ForecastRun
+    from churncast.run.score import ScoreRun
+    from churncast.store.history import Changes
+
+History = Annotated[
+    Path | None, opt.flag("DIR", "Keep each day's scores here, to follow risk and accuracy.", opt.OUTPUT)
+]
+Spark = Annotated[str | None, opt.flag("MASTER", "Read Parquet and score on this Spark master, such as local[*].")]
+
+WRITTEN = ("scores.csv", "scores.parquet")
+FILES = (*WRITTEN, "customers.csv", "rising.csv", "accuracy.csv", "bad_rows.csv", "report.html", "model")
+TOP_SHOWN = 8
+
+
+def check_out(out: Path, source: Any, *names: str) -> None:
+    """Refuse a folder that cannot take the output before the work, not after it."""
+    from churncast.api.job import inputs_of
+    from churncast.store.output import check
+
+    check(out, inputs_of(source), (*WRITTEN, *names))
+
+
+@contextmanager
+def opened(source: Any, master: str | None) -> Iterator[Any]:
+    """The source itself, or its Parquet files as a Spark DataFrame."""
+    if master is None:
+        yield source
+        return
+    from churncast.spark.session import parquet_on
+
+    with parquet_on(master, source) as frame:
+        yield frame
+
+
+def write_to_database(out: Path, url: str | None, table: str) -> None:
+    if url:
+        import polars as pl
+
+        from churncast.store.database import write_scores
+
+        write_scores(pl.read_parquet(out / "scores.parquet", glob=False), url, table)
+        terminal.say(f"Wrote the scores to the table {table}.")
+
+
+def show_totals(title: str, run: ForecastRun | ScoreRun) -> None:
+    from churncast.core.days import to_date
+
+    task, totals, (low, high) = run.job.task, run.scored.totals, run.interval
+    terminal.heading(title if task.out_of_fold else f"{title} as of {to_date(run.data.records.as_of)}")
+    terminal.say(task.definition)
+    terminal.say(
+        f"Of {totals.active:,} active customers ({totals.customers:,} in all), {totals.expected:,.0f} are expected to "
+        f"churn (90% interval {low:,.0f} to {high:,.0f})."
+    )
+
+
+def show_top(run: ForecastRun | ScoreRun) -> None:
+    active = run.scored.top.filter(status="active").head(TOP_SHOWN)
+    rows = active.select("customer_id", "churn_probability", "value_at_risk", "reason_1").iter_rows()
+    terminal.heading("Most at risk, by value")
+    terminal.show_rows(
+        ["customer", "churn", "value at risk", "why"],
+        [(who, f"{p:.0%}", None if value is None else f"{value:,.2f}", why) for who, p, value, why in rows],
+    )
+
+
+def show_changes(changes: Changes | None) -> None:
+    if changes is None:
+        return
+    if changes.rising is not None and len(changes.rising):
+        rows = changes.rising.head(TOP_SHOWN).select("customer_id", "previous", "churn_probability", "reason_1")
+        terminal.heading(f"Risk that rose most since {changes.rising['since'][0]}")
+        terminal.show_rows(
+            ["customer", "then", "now", "why"],
+            [(who, f"{then:.0%}", f"{now:.0%}", why) for who, then, now, why in rows.iter_rows()],
+        )
+    if len(changes.accuracy):
+        rows = changes.accuracy.select("as_of", "customers", "log_loss", "auc", "forecast_rate", "actual_rate")
+        terminal.heading("How earlier scores turned out, on active customers")
+        terminal.show_rows(
+            ["as of", "customers", "log loss", "AUC", "forecast churn", "actual churn"],
+            [(*row[:4], f"{row[4]:.1%}", f"{row[5]:.1%}") for row in rows.tail(TOP_SHOWN).iter_rows()],
+        )

@@ -1,0 +1,89 @@
+"""The nightly job: score fresh records with a model that was fitted earlier."""
+
+from __future__ import annotations
+
+from dataclasses import dataclass
+from functools import partial
+
+import numpy as np
+import polars as pl
+
+from churncast.core.base import Base
+from churncast.core.days import to_date
+from churncast.core.errors import InputError
+from churncast.core.model import Training
+from churncast.core.progress import Progress, quiet
+from churncast.decide.monitor_export import carried_to, export_notes, is_subset, refuse_early_end, refuse_lost_days
+from churncast.evaluate.interval import churner_interval
+from churncast.run.buckets import Scored
+from churncast.run.forecast import SAMPLE_CUSTOMERS, Job
+from churncast.run.trained import Trained
+
+LEAST_OLD_AGE = 90  # days; a model is old once this and one period have passed
+
+
+@dataclass(frozen=True)
+class ScoreRun:
+    """All but `scored.table` is of bounded size."""
+
+    job: Job
+    data: Training  # a sample of the fresh records, with the summary that the scores used
+    trained: Trained
+    scored: Scored
+    subset: bool  # whether the records hold only some of the customers
+    drift: pl.DataFrame
+    notes: tuple[str, ...]
+
+    @property
+    def interval(self) -> tuple[float, float]:
+        totals = self.scored.totals
+        return churner_interval(totals.active, totals.expected, totals.variance, self.trained.period_sd)
+
+
+def run_score(
+    job: Job, trained: Trained, *, dated: bool, allow_quiet: bool = False, progress: Progress = quiet
+) -> ScoreRun:
+    """`dated` is whether the user chose the as-of date."""
+    progress("Summarising the customer base")
+    fresh, saved = job.buckets.summarise(), trained.base
+    if saved.span and not fresh.span and job.reading.options.cover_end:
+        raise InputError("The model was fitted with an activity log. Give today's with --activity.")
+    subset = is_subset(fresh, saved)
+    if not allow_quiet:
+        refuse_lost_days(fresh, saved)
+    if not (dated or subset) and saved.span:
+        last_active = saved.start + int(np.flatnonzero(saved.visits).max(initial=0))  # it may have been partial
+        refuse_early_end(fresh.as_of, last_active, "the model's data")
+    base = carried_to(saved, fresh.as_of) if subset else fresh
+    data = Training(job.buckets.sample(SAMPLE_CUSTOMERS), trained.task, base, trained.seed)
+    progress("Scoring every customer")
+    scored = job.buckets.score(partial(trained.score, base=base))
+    drift = trained.profile.drift(trained.fitted, data)
+    if subset:
+        drift = drift.clear()
+    notes = (*job.reading.notes, *_base_notes(fresh, saved, subset), *_age_notes(trained, fresh), *_drift_notes(drift))
+    return ScoreRun(job, data, trained, scored, subset, drift, notes)
+
+
+def _base_notes(fresh: Base, saved: Base, subset: bool) -> list[str]:
+    if subset:
+        return ["This file holds only some of the customers, so the calendar totals saved with the model were used."]
+    return export_notes(fresh, saved)
+
+
+def _age_notes(trained: Trained, fresh: Base) -> list[str]:
+    if trained.task.out_of_fold:  # a table has no dates
+        return []
+    age, fitted_on = fresh.as_of - trained.base.as_of, to_date(trained.base.as_of)
+    if age < 0:
+        return [f"The model was fitted as of {fitted_on}, so it has seen what followed this as-of date."]
+    if age > max(LEAST_OLD_AGE, trained.task.period):
+        return [f"The model is {age} days old, fitted as of {fitted_on}. Refit it with `churncast forecast`."]
+    return []
+
+
+def _drift_notes(drift: pl.DataFrame) -> list[str]:
+    ideas = drift.filter("drifted")["idea"].to_list()
+    if not ideas:
+        return []
+    return [f"Drift since the fit, in: {', '.join(ideas)}. Check the export, then refit with `churncast forecast`."]
