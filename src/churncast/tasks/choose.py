@@ -2,16 +2,39 @@
 
 from __future__ import annotations
 
+from churncast.core.errors import InputError
 from churncast.core.records import Records
 from churncast.core.task import Task
+from churncast.core.terms import NEVER
 from churncast.options import Options
 from churncast.tasks.horizon import natural_horizon
 from churncast.tasks.inactivity import Inactivity
+from churncast.tasks.labelled import Labelled
+from churncast.tasks.renewal import Renewal
+
+MOST_DAYS = 3650
 
 
 def choose_task(records: Records, options: Options, horizon: int | None) -> tuple[Task, tuple[str, ...]]:
     """The task, and sentences about any choice that was made for the user."""
+    if horizon is not None and not 1 <= horizon <= MOST_DAYS:
+        raise InputError(f"--horizon must be from 1 to {MOST_DAYS} days, not {horizon}.")
+    if records.labels is not None:
+        if horizon is not None:
+            raise InputError("A labelled table has no horizon: its label says what churn is. Leave out --horizon.")
+        return Labelled(options.label or "label"), ()
+    if records.terms is not None:
+        return _renewal(records, options.grace, horizon)
     if horizon is not None:
         return Inactivity(horizon), ()
     horizon, reason = natural_horizon(records)
     return Inactivity(horizon), (reason,)
+
+
+def _renewal(records: Records, grace: int, horizon: int | None) -> tuple[Task, tuple[str, ...]]:
+    if not 0 <= grace <= MOST_DAYS:
+        raise InputError(f"--grace must be from 0 to {MOST_DAYS} days, not {grace}.")
+    task = Renewal(grace) if horizon is None else Renewal(grace, horizon)
+    if (records.policies.end == NEVER).any():
+        return task, (f"An open-ended term churns if it stops within {task.horizon} days (--horizon) for good.",)
+    return task, () if horizon is None else ("Each term is forecast to its own end; --horizon only scales features.",)
