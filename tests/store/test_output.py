@@ -148,7 +148,8 @@ for step in itertools.count(1):
     changes = itertools.count(1)
 
     def stop(event, _):
-        if event in ("os.rename", "os.link", "os.symlink", "os.remove", "os.mkdir", "os.rmdir") and next(changes) == step:
+        is_change = event in ("os.rename", "os.link", "os.symlink", "os.remove", "os.mkdir", "os.rmdir")
+        if is_change and next(changes) == step:
             if how == "kill":
                 os.kill(os.getpid(), signal.SIGKILL)
             raise KeyboardInterrupt if how == "interrupt" else OSError(errno.ENOSPC, "No space left on device")

@@ -17,7 +17,7 @@ def check_history(folder: str | Path | None, job: Job, as_of: date | str | None)
     if folder is None:
         return
     history = ScoreHistory(Path(folder))
-    history.check(job.task)
+    history.check(job)
     if as_of is None and not job.task.out_of_fold and history.days():
         refuse_early_end(job.buckets.sample(0).as_of, history.days()[-1], "the history")
 

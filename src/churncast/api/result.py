@@ -30,7 +30,7 @@ Run = TypeVar("Run", ForecastRun, ScoreRun)
 
 @dataclass(frozen=True, repr=False)
 class Result(Generic[Run]):
-    """Tables with a row a customer are Polars frames: lazy ones for a log too large for memory, and Spark's on Spark."""
+    """Tables of customers are Polars frames: lazy ones for a log too large for memory, and Spark's on Spark."""
 
     run: Run
     inputs: Sequence[Path] = ()  # what saving must never overwrite

@@ -15,9 +15,7 @@ if TYPE_CHECKING:
     from churncast.run.score import ScoreRun
     from churncast.store.history import Changes
 
-History = Annotated[
-    Path | None, opt.flag("DIR", "Keep each day's scores here, to follow risk and accuracy.", opt.OUTPUT)
-]
+History = Annotated[Path | None, opt.flag("DIR", "Keep each day's scores here, and compare them.", opt.OUTPUT)]
 Spark = Annotated[str | None, opt.flag("MASTER", "Read Parquet and score on this Spark master, such as local[*].")]
 
 WRITTEN = ("scores.csv", "scores.parquet")

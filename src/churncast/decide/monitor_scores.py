@@ -44,18 +44,19 @@ def risers(today: pl.LazyFrame, earlier: pl.LazyFrame) -> pl.DataFrame:
 def grade(scores: pl.LazyFrame, day: int, today: Training, period_sd: float) -> Grade | None:
     """Over the customers in today's sample. None if the outcome of none of them is known."""
     records, keys = today.records, _keys(scores)
-    places = today.task.standing(records).columns.with_columns(customer_id=records.ids.text).select(keys)
+    policy = None if records.terms is None else records.terms.policy
+    places = pl.select(customer_id=records.ids.text, policy_id=policy).select(keys)
     scores = scores.filter(ACTIVE, pl.col("fitted_on") <= to_date(day))
     found = scores.join(places.with_row_index("who").lazy(), on=keys).select("who", "churn_probability")
     who, p = (column.to_numpy() for column in found.collect(engine="streaming").sort("who"))
-    churned = today.task.label(records, Pairs.on(who, day)).churned
-    known = ~np.isnan(churned)
+    outcomes = today.task.label(records, Pairs.on(who, day))
+    known = outcomes.active & ~np.isnan(outcomes.churned)
     if not known.any():
         return None
-    y, p = churned[known], p[known].astype(np.float64)
+    y, p = outcomes.churned[known], p[known].astype(np.float64)
     low, high = np.divide(churner_interval(len(p), p.sum(), np.sum(p * (1 - p)), period_sd), len(p))
     figures = p.mean(), low, high, y.mean(dtype=np.float64), log_loss(y, p), auc(y, p), top_decile_lift(y, p)
-    return Grade(len(y), len(known) - len(y), *map(float, figures))
+    return Grade(len(y), int(outcomes.active.sum()) - len(y), *map(float, figures))
 
 
 def _keys(scores: pl.LazyFrame) -> list[str]:

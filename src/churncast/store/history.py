@@ -11,14 +11,14 @@ import polars as pl
 
 from churncast.core.days import to_date, to_day
 from churncast.core.errors import InputError
-from churncast.core.task import Task
 from churncast.decide.monitor_scores import Grade, grade, risers
-from churncast.run.forecast import ForecastRun
+from churncast.run.forecast import ForecastRun, Job
 from churncast.run.score import ScoreRun
 from churncast.store.output import check, publish
 from churncast.store.tables import write_parquet
 
 INDEX = "history.json"
+LONGEST_WAIT = 800  # days; an outcome that is pending after two yearly terms will never be known
 DAY_FILES = "[0-9][0-9][0-9][0-9]-[01][0-9]-[0-3][0-9].parquet"
 
 
@@ -38,14 +38,13 @@ class ScoreHistory:
     def days(self) -> list[int]:
         return sorted(to_day(path.stem) for path in self.folder.glob(DAY_FILES))
 
-    def check(self, task: Task) -> None:
+    def check(self, job: Job) -> None:
         """Refuse scores that answer another question than those already here."""
         check(self.folder, names=[INDEX], add=True)
-        kept, asked = self._index().get("question"), _question(task)
+        kept, asked = self._index().get("question"), _question(job)
         if kept not in (None, asked):
             raise InputError(
-                f"{self.folder} holds scores for {kept}, but these are for {asked}, so they cannot be compared. "
-                "Choose another --history folder."
+                f"{self.folder} holds scores for {kept}; these are for {asked}. Choose another --history folder."
             )
 
     def record(self, run: ForecastRun | ScoreRun, day: int) -> Changes:
@@ -53,7 +52,7 @@ class ScoreHistory:
         task, notes = run.trained.task, []
         fitted_on = day if task.out_of_fold else run.trained.base.as_of
         with publish(self.folder, add=True) as new:  # holds the folder's lock
-            self.check(task)
+            self.check(run.job)
             days = self.days()
             if day in days:
                 notes.append(f"The history already had scores as of {to_date(day)}; these replace them.")
@@ -66,7 +65,7 @@ class ScoreHistory:
                 grades = self._grades(run, day)
             except pl.exceptions.PolarsError as error:
                 raise InputError(f"A file in {self.folder} is damaged: {error}. Restore it or delete it.") from None
-            index = {"question": _question(task), "grades": {when: each._asdict() for when, each in grades.items()}}
+            index = {"question": _question(run.job), "grades": {when: each._asdict() for when, each in grades.items()}}
             (new / INDEX).write_text(json.dumps(index, indent=1) + "\n", "utf-8")
         return Changes(rising, _accuracy(grades), (*notes, *_accuracy_notes(grades)))
 
@@ -80,7 +79,7 @@ class ScoreHistory:
         for earlier in self.days():
             when = str(to_date(earlier))
             is_due = earlier + run.trained.task.period <= day and (not base.span or base.start < earlier)
-            is_final = when in grades and not grades[when].pending
+            is_final = when in grades and (not grades[when].pending or day - earlier > LONGEST_WAIT)
             if is_due and not is_final:
                 found = grade(_scan(self.folder, earlier), earlier, run.data, run.trained.period_sd)
                 grades |= {when: found} if found else {}
@@ -99,10 +98,13 @@ def _scan(folder: Path, day: int) -> pl.LazyFrame:
     return pl.scan_parquet(folder / _name(day), glob=False)
 
 
-def _question(task: Task) -> str:
+def _question(job: Job) -> str:
     """Kept in the folder, so its wording must not change."""
-    days = [f"a {name} of {getattr(task, name)} days" for name in ("horizon", "grace") if getattr(task, name, None)]
-    return f"the {task.name} task" + (f" with {' and '.join(days)}" if days else "")
+    task, options = job.task, job.reading.options
+    parts = [f"{name} {getattr(task, name)} days" for name in ("horizon", "grace") if hasattr(task, name)]
+    parts += ["by policy"] if options.policy else []
+    parts += [f"activity in {' or '.join(sorted(options.activity_channels))}"] if options.activity_channels else []
+    return ", ".join([f"the {task.name} task", *parts])
 
 
 def _accuracy(grades: dict[str, Grade]) -> pl.DataFrame:
