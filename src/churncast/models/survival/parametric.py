@@ -1,0 +1,143 @@
+"""Waits from one family of distributions, whose scale is exp(intercept + covariates × coefficients)."""
+
+from __future__ import annotations
+
+from dataclasses import dataclass
+from typing import ClassVar
+
+import numpy as np
+import polars as pl
+
+from churncast.core.arrays import Bools, Floats
+from churncast.core.forecast import Forecast
+from churncast.core.model import Fitted, Training
+from churncast.features.scaling import Scaler
+from churncast.models.newton import Peak, Slopes, maximise
+from churncast.models.survival.clock import Clock
+from churncast.models.survival.families import FAMILIES, Family
+from churncast.models.survival.regression import Regression, linear, ratio_table, variances
+
+STEP = 1e-4  # of the finite differences
+WEAK_RIDGE = 0.01  # on the intercept and the shape
+
+
+class CensoredLikelihood:
+    """In (coefficients, intercept, shape), for positive times.
+
+    A row depends on only two numbers, its scale and the shape, so differences in those give every derivative and a
+    family needs none of its own.
+    """
+
+    def __init__(self, family: Family, x: Floats, time: Floats, event: Bools) -> None:
+        self.family, self.order, self.events = family, np.argsort(~event, kind="stable"), int(event.sum())
+        self.x = np.column_stack([x, np.ones(len(x))])[self.order]
+        self.log_time = np.log(time[self.order], dtype=np.float64)
+
+    def __call__(self, point: Floats) -> Slopes:
+        value, by_scale, by_shape, scale_bend, mixed, shape_bend = self._by_row(point)
+        side = mixed @ self.x
+        hessian = np.block([[(self.x.T * scale_bend) @ self.x, side[:, None]], [side, shape_bend.sum()]])
+        return value.sum() - self.log_time[: self.events].sum(), np.append(by_scale @ self.x, by_shape.sum()), hessian
+
+    def ridges(self, ridge: float) -> Floats:
+        return np.append(np.full(self.x.shape[1] - 1, ridge), [WEAK_RIDGE, WEAK_RIDGE])
+
+    def maximise(self, ridge: float) -> Peak:
+        start = np.zeros(self.x.shape[1] + 1)
+        start[-2] = np.log(np.exp(self.log_time).sum() / max(self.events, 1))
+        return maximise(self, start, self.ridges(ridge))
+
+    def scores(self, point: Floats) -> Floats:
+        """Each row's part in the gradient, as rows × parameters in the order given."""
+        _, by_scale, by_shape, *_ = self._by_row(point)
+        return np.column_stack([self.x * by_scale[:, None], by_shape])[np.argsort(self.order)]
+
+    def _by_row(self, point: Floats) -> tuple[Floats, ...]:
+        """Each row's log-likelihood, its slopes by ln(scale) and by shape, and the three second derivatives."""
+        w = self.log_time - self.x @ point[:-1]
+
+        def moved(scale: int, shape: int) -> Floats:
+            at, form = w - scale * STEP, point[-1] + shape * STEP
+            seen, censored = at[: self.events], at[self.events :]
+            return np.append(self.family.log_density(seen, form), self.family.log_survival(censored, form))
+
+        here, longer, shorter, above, below = moved(0, 0), moved(1, 0), moved(-1, 0), moved(0, 1), moved(0, -1)
+        slopes = longer - shorter, above - below
+        bends = longer + shorter - 2 * here, moved(1, 1) - longer - above + here, above + below - 2 * here
+        return here, *(slope / (2 * STEP) for slope in slopes), *(bend / STEP**2 for bend in bends)
+
+
+@dataclass(frozen=True)
+class FittedParametric(Fitted):
+    family: str
+    scaler: Scaler
+    beta: Floats
+    variance: Floats
+    intercept: float
+    shape: float
+    log_likelihood: float
+    clock: Clock
+
+    def forecast(self, x: Floats) -> Forecast:
+        log_scale = self.intercept + linear(self.scaler(x), self.beta)
+        with np.errstate(over="ignore", divide="ignore"):  # either gives a survival of exactly 0 or 1
+            log_survival = FAMILIES[self.family].log_survival(np.log(self.clock.days) - log_scale[:, None], self.shape)
+        return self.clock.forecast(np.exp(log_survival), scale=np.exp(log_scale))
+
+    def represent(self, x: Floats) -> Floats:
+        return self.scaler(x)
+
+    def tables(self) -> dict[str, pl.DataFrame]:
+        family, fit = FAMILIES[self.family], {"scale of an average customer": float(np.exp(self.intercept))}
+        if family.shape_name:
+            fit[f"shape {family.shape_name}"] = float(family.usual_shape(self.shape))
+        parameters = len(fit) + int(np.count_nonzero(self.scaler.factor))
+        fit |= {"log-likelihood": self.log_likelihood, "AIC": 2 * (parameters - self.log_likelihood)}
+        ratios = ratio_table("time_ratio", self.features, self.scaler, self.beta, self.variance)
+        return {
+            "Parameters": pl.DataFrame({"parameter": list(fit), "value": list(fit.values())}),
+            f"Ratios of the time until {self.clock.event}": ratios,
+        }
+
+
+class Parametric(Regression):
+    family: ClassVar[str]
+
+    def fit(self, data: Training) -> FittedParametric:
+        features, scaler, x, waits = self.design(data)
+        if data.task.event == "return":
+            time = waits.time - 0.5 * waits.event  # a return comes, on average, halfway through its day
+        else:
+            time = np.maximum(waits.time, waits.time[waits.time > 0].min(initial=1) / 2)  # 0 has no logarithm
+        likelihood = CensoredLikelihood(FAMILIES[self.family], x, time, waits.event)
+        point, value, covariance = likelihood.maximise(self.ridge)
+        variance = variances(covariance, likelihood.ridges(self.ridge), likelihood.scores(point), waits.who)
+        intercept, shape = point[-2:].tolist()
+        clock = Clock.of(data.task)
+        return FittedParametric(
+            features, self.family, scaler, point[:-2], variance[:-2], intercept, shape, value, clock
+        )
+
+
+class Exponential(Parametric):
+    family = "exponential"
+
+
+class Weibull(Parametric):
+    family = "weibull"
+
+
+class LogNormal(Parametric):
+    family = "lognormal"
+
+
+class LogLogistic(Parametric):
+    family = "loglogistic"
+
+
+class Gamma(Parametric):
+    family = "gamma"
+
+
+class ExpLogarithmic(Parametric):
+    family = "exp-logarithmic"
