@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+from functools import partial
 from typing import Literal
 
 import jax
@@ -28,21 +29,25 @@ def dense(layer: Layer, x: Array) -> Array:
 
 
 def new_cell(kind: Kind, inputs: int, units: int, rng: np.random.Generator) -> Layer:
+    """Weights `w` for the input and `u` for the last output, and the bias `b`, with all the gates side by side."""
     cell = new_dense(inputs, GATES[kind] * units, rng)
     cell["u"] = new_dense(units, GATES[kind] * units, rng)["w"]
+    if kind == "lstm":
+        cell["b"][units : 2 * units] = 1  # the forget gate starts open
     return cell
 
 
 def update(kind: Kind, drive: Array, echo: Array, state: State) -> State:
+    """One step of a cell, from Wx + b (the drive) and Uh (the echo)."""
     if kind == "rnn":
         return (jnp.tanh(drive + echo),)
     if kind == "lstm":
         i, f, o, g = jnp.split(drive + echo, 4, -1)
         c = jax.nn.sigmoid(f) * state[1] + jax.nn.sigmoid(i) * jnp.tanh(g)
         return jax.nn.sigmoid(o) * jnp.tanh(c), c
-    z, r, _ = jnp.split(jax.nn.sigmoid(drive + echo), 3, -1)
-    n = jnp.tanh(jnp.split(drive, 3, -1)[2] + r * jnp.split(echo, 3, -1)[2])
-    return ((1 - z) * n + z * state[0],)
+    (drive_z, drive_r, drive_n), (echo_z, echo_r, echo_n) = jnp.split(drive, 3, -1), jnp.split(echo, 3, -1)
+    z, r = jax.nn.sigmoid(drive_z + echo_z), jax.nn.sigmoid(drive_r + echo_r)
+    return ((1 - z) * jnp.tanh(drive_n + r * echo_n) + z * state[0],)
 
 
 def run_cell(kind: Kind, cell: Layer, x: Array, mask: Array | None = None) -> Array:
@@ -51,6 +56,8 @@ def run_cell(kind: Kind, cell: Layer, x: Array, mask: Array | None = None) -> Ar
     A step whose `mask` (rows × steps) is false leaves the state as it was.
     """
 
+    # Working the gates out again on the way back is quicker than storing them.
+    @partial(jax.checkpoint, prevent_cse=False, policy=jax.checkpoint_policies.dots_saveable)
     def step(state: State, given: tuple[Array, Array | None]) -> tuple[State, Array]:
         new = update(kind, dense(cell, given[0]), state[0] @ cell["u"], state)
         if given[1] is not None:
@@ -59,3 +66,9 @@ def run_cell(kind: Kind, cell: Layer, x: Array, mask: Array | None = None) -> Ar
 
     start = (jnp.zeros((len(x), len(cell["u"])), x.dtype),) * (2 if kind == "lstm" else 1)
     return jax.lax.scan(step, start, (x.swapaxes(0, 1), None if mask is None else mask.T))[1]
+
+
+def attend(scores: Array, states: Array) -> tuple[Array, Array]:
+    """The mean of the states weighted by the softmax of their scores (steps × rows), and the weights, rows × steps."""
+    attention = jax.nn.softmax(scores, axis=0)
+    return (attention[..., None] * states).sum(axis=0), attention.T
