@@ -1,1 +1,1 @@
-"""Draws a finished result as one offline page."""
+"""Draws finished summaries: as self-contained pages, as Altair charts, and for notebooks."""
