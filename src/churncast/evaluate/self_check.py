@@ -11,6 +11,7 @@ import polars as pl
 from churncast.core.arrays import Floats
 from churncast.core.errors import InputError
 from churncast.core.examples import Examples
+from churncast.core.forecast import Forecast
 from churncast.core.model import Model, Training
 from churncast.core.parallel import parallel_map
 from churncast.core.task import Trial
@@ -26,8 +27,12 @@ class Replay:
 
     name: str
     test: Examples  # active and lapsed customers
-    churn: Floats
+    forecast: Forecast
     baseline: Floats
+
+    @property
+    def churn(self) -> Floats:
+        return self.forecast.churn
 
 
 @dataclass(frozen=True)
@@ -64,10 +69,10 @@ def self_check(name: str, model: Model, data: Training) -> Backtest:
     def replay(trial: Trial) -> Replay | None:
         past = replace(data, records=trial.past, base=data.base.until(trial.past.as_of))
         try:
-            ours, simple = (each.fit(past).predict(trial.past, trial.test, past.base).churn for each in models)
+            ours, simple = (each.fit(past).predict(trial.past, trial.test, past.base) for each in models)
         except InputError:  # too early to learn anything
             return None
-        return Replay(trial.name, trial.test, ours, simple)
+        return Replay(trial.name, trial.test, ours, simple.churn)
 
     trials = data.task.trials(data.records, FOLDS if data.task.out_of_fold else DATES, data.seed)
     return Backtest(name, baseline, tuple(each for each in parallel_map(replay, trials) if each is not None))

@@ -15,6 +15,7 @@ from churncast.core.progress import Progress, quiet
 from churncast.core.reading import Reading
 from churncast.core.records import Records
 from churncast.core.task import Task
+from churncast.decide.monitor import Profile
 from churncast.decide.reasons import Explainer
 from churncast.evaluate.interval import churner_interval, period_error
 from churncast.evaluate.self_check import Backtest, self_check
@@ -80,8 +81,10 @@ class ForecastRun:
 
     @cached_property
     def sample_scores(self) -> pl.DataFrame:
-        """The scores of `data.records`, in their order."""
-        return self.trained.score(self.data.records, self.data.base, _out_of_fold(self.data, self.backtest))
+        """The scores of `data.records`, in their order and without reasons."""
+        return self.trained.score(
+            self.data.records, self.data.base, _out_of_fold(self.data, self.backtest), explain=False
+        )
 
 
 def run_forecast(job: Job, method: Method, by: str | None = None, progress: Progress = quiet) -> ForecastRun:
@@ -108,6 +111,7 @@ def run_forecast(job: Job, method: Method, by: str | None = None, progress: Prog
         settings=asdict(model),  # type: ignore[call-overload]
         fitted=fitted,
         explainer=Explainer.of(fitted, data),
+        profile=Profile.of(fitted, data),
         base=data.base,
         period_sd=period_error(backtest, over_time=not data.task.out_of_fold),
         options=_saved(job.reading.options),

@@ -17,10 +17,10 @@ from churncast.core.model import Fitted
 from churncast.core.records import Records
 from churncast.core.saveable import Saveable
 from churncast.core.task import Task
-from churncast.decide.reasons import Explainer
+from churncast.decide.monitor import Profile
+from churncast.decide.reasons import REASONS, Explainer
 
 STATUS = pl.Enum(["active", "lapsed"])
-REASONS = ("reason_1", "reason_2", "reason_3")
 CURVE_PREFIX, EXTRA_PREFIX = "survival_", "model_"
 CSV_LEAVES_OUT = f"^(value|{CURVE_PREFIX}.*|{EXTRA_PREFIX}.*)$"  # the columns that only scores.parquet has
 
@@ -32,12 +32,15 @@ class Trained(Saveable):
     settings: dict[str, Any]
     fitted: Fitted
     explainer: Explainer
+    profile: Profile  # of the features at the fit, to measure drift against
     base: Base  # as it was at the fit
     period_sd: float  # in log odds: how far a whole period strays from its forecast
     options: dict[str, Any]  # how the input was read
     seed: int
 
-    def score(self, records: Records, base: Base, out_of_fold: pl.DataFrame | None = None) -> pl.DataFrame:
+    def score(
+        self, records: Records, base: Base, out_of_fold: pl.DataFrame | None = None, explain: bool = True
+    ) -> pl.DataFrame:
         """A row a customer, in the records' order. `out_of_fold` has ids and the probabilities that replace theirs."""
         standing = self.task.standing(records)
         asked = np.flatnonzero(np.isnan(standing.settled))
@@ -47,7 +50,7 @@ class Trained(Saveable):
         if out_of_fold is not None:
             rows = records.ids.find(out_of_fold["customer_id"])
             churn[rows[rows >= 0]] = out_of_fold["churn_probability"].to_numpy()[rows >= 0]
-        explained = asked[standing.active[asked]]
+        explained = asked[standing.active[asked] & explain]
         reasons = self.explainer.reasons(self.fitted, self.task, records, Pairs.on(explained, records.as_of), base)
         modelled = _spread(_model_columns(forecast), asked, len(records))
         return pl.DataFrame(
