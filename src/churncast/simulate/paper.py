@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import math
+from dataclasses import replace
 from datetime import timedelta
 
 import numpy as np
@@ -15,6 +16,7 @@ from churncast.simulate.made import START, Simulation, customer_ids, dates, even
 RATE_MEAN, RATE_SD, RATE_FLOOR = 0.08, 0.02, 0.01  # purchases a day
 STOP = 0.15  # the chance of leaving for good after each purchase
 NODES = 128
+HORIZON = 30  # of the oracle's forecast in the truth
 
 
 def paper(customers: int, seed: int = 0, days: int = 150) -> Simulation:
@@ -32,11 +34,23 @@ def paper(customers: int, seed: int = 0, days: int = 150) -> Simulation:
     return Simulation(event_log(ids, who[seen], time[seen]), truth, START + timedelta(days))
 
 
+def with_oracle(made: Simulation) -> Simulation:
+    """Add `oracle_churn` to the truth: the oracle's forecast from the end of the log."""
+    seen = made.table.group_by("customer_id").agg(
+        repeats=pl.col("date").n_unique() - 1, last=(pl.col("date").max() - START).dt.total_days()
+    )
+    repeats, last = seen.sort("customer_id").drop("customer_id").to_numpy().T
+    churn = oracle(repeats, last, (made.as_of - START).days - 1 - last, HORIZON)
+    return replace(made, truth=made.truth.with_columns(oracle_churn=churn))
+
+
 def oracle(
     repeats: Floats | Ints, last: Floats | Ints, silence: Floats | Ints, horizon: float, *, whole_days: bool = True
 ) -> Floats:
-    """The true chance of no purchase within the horizon, given the repeat purchases, the time of the last one and
-    the silence since. With `whole_days`, these count activity days, as a log shows them.
+    """The true chance of no purchase within the horizon, from a history.
+
+    That is the count of repeat purchases, the time of the last and the silence since. With `whole_days` they count
+    activity days, as a log shows them.
     """
     rate, log_prior = _rates()
     if whole_days:
