@@ -28,8 +28,8 @@ class Sample(NamedTuple):
 class DailyStudy:
     """Scores made afresh each day against scores that stand for a month, on the same (customer, day) rows."""
 
-    summary: pl.DataFrame  # model, refreshed (daily or monthly), auc, log_loss, top_decile_lift, flagged, lead_days
-    by_day: pl.DataFrame  # model, refreshed, date, auc, log_loss
+    summary: pl.DataFrame  # model, refreshed, auc, log_loss, top_decile_lift, churners, flagged, lead_days
+    by_day: pl.DataFrame  # model, refreshed, date, auc, log_loss, top_decile_lift
     warning: pl.DataFrame  # model, refreshed, days, flagged: the share of churners flagged at least that early
     verdict: str
 
@@ -38,6 +38,7 @@ class DailyStudy:
 class Comparison:
     task: Task
     reading: Reading
+    leaks: dict[str, str]  # why each column that no model saw was left out
     design: str  # how the models were tested, in a sentence or two
     verdict: str  # which model won, and whether its lead is real
     leaderboard: pl.DataFrame  # a row a model, lowest log loss first; docs/compare.md lists the columns
