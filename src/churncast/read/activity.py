@@ -1,0 +1,79 @@
+"""Refuses to count as a customer's activity what plainly is not."""
+
+from __future__ import annotations
+
+import re
+import shlex
+
+import polars as pl
+
+from churncast.core.errors import InputError
+from churncast.core.history import MAX_CHANNELS
+from churncast.options import Options
+from churncast.read.cells import as_text, listed
+from churncast.read.columns import squashed
+from churncast.read.database import quoted
+from churncast.read.fields import text_field
+from churncast.read.table import Table
+
+STATUS = "(order|payment|financial|transaction|invoice|charge|booking)?(status|state|outcome|result)|(transaction)?type"
+UNDONE = "fail(ed|ure)?|declined|cancell?ed|void(ed)?|rejected|denied|abandoned|expired|unsuccessful|storniert"
+MESSAGE = "(e?mail|sms|push|message|notification|letter|catalog(ue)?|campaign|reminder|offer|newsletter|promo)s?"
+NOT_ACTIVITY = re.compile(
+    f"(order|payment|charge|invoice|transaction)?({UNDONE})(order|payment|charge)?"
+    f"|.*{MESSAGE}(sent|send|delivered|delivery|bounced?|received)|(sent|received){MESSAGE}|outbound.*"
+)
+SENT = re.compile("sent|bounced")  # a channel, though not a status: an invoice that was sent is still a sale
+
+
+def check_statuses(table: Table, options: Options, amount: str | None, channel: str | None) -> None:
+    """A column that --where tests is the user's decision, and is left alone."""
+    conditions, found = [], []
+    for column in table.columns:
+        if column in table.tested or column == channel:
+            continue
+        if re.fullmatch(STATUS, squashed(column)):
+            values = text_field(table, column).parse(table.distinct(column).to_series()).drop_nulls().unique().sort()
+            if wrong := [value for value in values if NOT_ACTIVITY.fullmatch(squashed(value))]:
+                conditions.append(_without(table, column, wrong, amount))
+                found.append(column)
+        elif squashed(column) in ("cancelledat", "canceledat") and as_text(table.distinct(column).to_series()).count():
+            conditions.append(f"{quoted(column)} IS NULL")
+            found.append(column)
+    if conditions:
+        condition = " AND ".join([f"({options.where})"] * bool(options.where) + conditions)
+        escaped = re.sub(r'([\\"$`])', r"\\\1", condition)
+        raise InputError(
+            f"By {listed(found)}, {table.name} holds rows that are not a customer's activity, such as failed payments "
+            f'or cancelled orders. Leave them out with --where "{escaped}", '
+            f"or count them with --drop {shlex.quote(','.join([*options.drop, *found]))}."
+        )
+
+
+def check_channels(channels: list[str], options: Options) -> None:
+    """The channels are those of the rows before the as-of date."""
+    if len(channels) >= MAX_CHANNELS:
+        raise InputError(
+            f"{options.channel!r} has {len(channels):,} values, and the limit is {MAX_CHANNELS - 1:,} channels. "
+            f"Choose another column with --channel, or go without with --drop {shlex.quote(options.channel or '')}."
+        )
+    if options.activity_channels:
+        if set(options.activity_channels).isdisjoint(channels):
+            raise InputError(f"--activity-channels names none of the log's channels, which are {listed(channels, 40)}.")
+        return
+    wrong = [name for name in channels if NOT_ACTIVITY.fullmatch(squashed(name)) or SENT.fullmatch(squashed(name))]
+    if wrong:
+        others = ",".join(name for name in channels if name not in wrong) or "NAMES"
+        raise InputError(
+            f"{options.channel!r} holds {listed(wrong)}, which is not something that a customer did. "
+            f"Say which channels are activity, as in --activity-channels {shlex.quote(others)}."
+        )
+
+
+def _without(table: Table, column: str, values: list[str], amount: str | None) -> str:
+    """A blank status is kept, unless its rows lack amounts too: those are the further lines of the order above."""
+    literals = ", ".join("'" + value.replace("'", "''") + "'" for value in values)
+    condition = f"{quoted(column)} NOT IN ({literals})"
+    rows = table.distinct(column, amount) if amount else table.distinct(column).with_columns(pl.lit(1).alias("(any)"))
+    blank = as_text(rows[:, 0]).is_null() & as_text(rows[:, 1]).is_not_null()
+    return f"({condition} OR {quoted(column)} IS NULL)" if blank.any() else condition

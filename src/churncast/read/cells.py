@@ -1,0 +1,31 @@
+"""What holds for cells of any kind: how they are trimmed, and when they are blank."""
+
+from __future__ import annotations
+
+from collections.abc import Callable, Iterable
+
+import polars as pl
+
+BLANKS = ("", "-", "NA", "N/A", "n/a", "#N/A", "<NA>", "NULL", "null", "NaN", "nan", "NaT", "None", "\\N")
+
+
+def as_text(cells: pl.Series) -> pl.Series:
+    """Trimmed text, with null for each of the ways that exports write a blank."""
+    if cells.dtype.is_nested() or cells.dtype in (pl.Object, pl.Duration):
+        cells = pl.Series(cells.name, [None if cell is None else str(cell) for cell in cells.to_list()], pl.String)
+    text = cells.cast(pl.String).str.strip_chars()
+    blank = text.is_in(BLANKS)
+    return text.set(blank, None) if blank.any() else text
+
+
+def by_distinct(cells: pl.Series, parse: Callable[[pl.Series], pl.Series]) -> pl.Series:
+    """Parse each distinct value once."""
+    distinct = cells.drop_nulls().unique()
+    parsed = parse(distinct)
+    return cells.replace_strict(distinct, parsed, default=None, return_dtype=parsed.dtype)
+
+
+def listed(names: Iterable[object], most: int = 12) -> str:
+    """Names or values for a message."""
+    shown = [repr(str(name)[:60]) for name in names]
+    return ", ".join(shown[:most]) + (f" and {len(shown) - most} more" if len(shown) > most else "")

@@ -1,0 +1,151 @@
+"""Reads an activity log in two steps: settle how it is written, then tidy it batch by batch."""
+
+from __future__ import annotations
+
+from collections import Counter
+from collections.abc import Callable, Iterable, Iterator
+from dataclasses import dataclass, replace
+
+import polars as pl
+
+from churncast.core.days import to_date
+from churncast.core.errors import InputError
+from churncast.core.reading import Reading
+from churncast.core.records import Records
+from churncast.options import Options
+from churncast.read.activity import check_channels, check_statuses
+from churncast.read.cells import as_text, listed
+from churncast.read.columns import find_column, squashed
+from churncast.read.fields import date_field, id_field, number_field, settled, text_field
+from churncast.read.log_columns import amount_columns, id_column, time_column
+from churncast.read.rows import RowParser, Rows
+from churncast.read.sources import Source, open_table
+from churncast.read.span import Span, believable
+from churncast.read.table import LINE, Batch, Condition, Table
+
+NO_CHANNEL = "(blank)"
+
+
+@dataclass(frozen=True)
+class LogLayout:
+    """Every choice about a log's columns and formats. Under it, a batch of rows is tidied without the others."""
+
+    options: Options  # with the choices filled in
+    columns: dict[str, str]  # by role
+    parser: RowParser
+    condition: Condition | None
+    notes: tuple[str, ...]
+
+    def tidy(self, raw: pl.DataFrame) -> Rows:
+        """From rows as they are in the source to `id`, `day`, and `amount` and `channel` where the log has them."""
+        return _finish(self.parser.parse(Batch(raw.with_row_index(LINE, 1), "a batch").where(self.condition)))
+
+    def within(self, first: int, last: int) -> LogLayout:
+        """The same, but a date outside these days makes its row unreadable."""
+        day = replace(self.parser.fields["day"], span=(to_date(first), to_date(last)))
+        return replace(self, parser=replace(self.parser, fields={**self.parser.fields, "day": day}))
+
+
+@dataclass(frozen=True)
+class Tally:
+    """All that must be known of a whole log, small enough to gather from any number of batches."""
+
+    counts: pl.DataFrame  # the number of `rows` for each `day`, and `channel` if there is one
+    skipped: Counter[str]
+    bad: pl.DataFrame | None
+
+    @staticmethod
+    def of(rows: Rows) -> Tally:
+        keys = [column for column in ("day", "channel") if column in rows.frame.columns]
+        return Tally(rows.frame.group_by(keys).len("rows").cast({"rows": pl.Int64}), rows.skipped, rows.bad)
+
+    @staticmethod
+    def merge(tallies: Iterable[Tally]) -> Tally:
+        merged = Rows.concat(Rows(tally.counts, tally.skipped, tally.bad) for tally in tallies)
+        return Tally(merged.frame.group_by(pl.exclude("rows")).sum(), merged.skipped, merged.bad)
+
+
+def read_log(source: Source, options: Options, as_of: int | None) -> tuple[Records, Reading]:
+    table = open_table(source, options)
+    frames: list[pl.DataFrame] = []
+
+    def read(layout: LogLayout) -> Tally:
+        frames.clear()
+        tallies = []
+        for rows in tidy_batches(table, layout):
+            frames.append(rows.frame)
+            tallies.append(Tally.of(rows))
+        return Tally.merge(tallies)
+
+    as_of, reading = account_log(table, options, as_of, read)
+    records = Records.of_log(pl.concat(frames, rechunk=False), as_of, options.activity_channels)
+    if not len(records.log.visits.day):
+        raise InputError(f"All the activity in {table.name} has negative amounts, which are refunds. Check --amount.")
+    return records, reading
+
+
+def account_log(
+    table: Table, options: Options, as_of: int | None, read: Callable[[LogLayout], Tally]
+) -> tuple[int, Reading]:
+    """Settle a log and check it as a whole; return its as-of date. `read` puts the tidy rows wherever they are kept.
+
+    It is called a second time, and must then start afresh, if some dates turn out to be stray.
+    """
+    layout = settle_log(table, options)
+    tally = read(layout)
+    if limits := believable(tally.counts, as_of):
+        tally = read(layout.within(*limits))
+    rows = Rows(tally.counts, tally.skipped, tally.bad).refuse_if_empty(table)
+    span = Span.of(tally.counts, as_of)
+    notes = [*layout.notes, *span.notes]
+    if "channel" in tally.counts.columns:
+        channels = tally.counts.filter(pl.col("day") < to_date(span.as_of))["channel"].unique().sort().to_list()
+        check_channels(channels, layout.options)
+        if absent := [name for name in options.activity_channels if name not in channels]:
+            notes.append(f"No row has the activity channel {listed(absent)}. The channels are {listed(channels)}.")
+    total = int(tally.counts["rows"].sum()) + tally.skipped.total()
+    return span.as_of, replace(rows.reading(table, layout.options, layout.columns, notes), rows=total)
+
+
+def settle_log(table: Table, options: Options) -> LogLayout:
+    day = date_field(table, time_column(table, options), options)
+    customer = id_column(table, options, day)
+    channel = find_column(table, "channel", options.channel, taken=[customer, day.column])
+    amount, quantity = amount_columns(table, options, [customer, day.column, channel])
+    if options.activity_channels and not channel:
+        raise InputError(f"--activity-channels needs the column of channels in {table.name}. Name it with --channel.")
+    check_statuses(table, options, amount, channel)
+    fields = {"id": id_field(table, customer), "day": day}
+    for role, column in {"amount": amount, "quantity": quantity}.items():
+        fields |= {role: number_field(table, column, options)} if column else {}
+    fields |= {"channel": text_field(table, channel)} if channel else {}
+    columns = {"time" if role == "day" else role: field.column for role, field in fields.items()}
+    options = replace(settled(options, fields), **columns)  # type: ignore[arg-type]
+    parser = RowParser(fields, ["day"], options.skip_bad_rows)
+    return LogLayout(options, columns, parser, table.condition, tuple(_currency_notes(table, amount)))
+
+
+def tidy_batches(table: Table, layout: LogLayout) -> Iterator[Rows]:
+    """Only a few batches are in memory at a time."""
+    return map(_finish, layout.parser.batches(table))
+
+
+def _finish(rows: Rows) -> Rows:
+    log = rows.frame
+    if "quantity" in log.columns:  # a return may carry its minus sign on the price, the quantity or both
+        price, quantity = pl.col("amount"), pl.col("quantity").fill_null(1)
+        sign = pl.when((price < 0) | (quantity < 0)).then(-1).otherwise(1)
+        log = log.with_columns(amount=sign * (price * quantity).abs()).drop("quantity")
+    if "amount" in log.columns:
+        log = log.with_columns(pl.col("amount").cast(pl.Float32))
+    if "channel" in log.columns:
+        log = log.with_columns(pl.col("channel").fill_null(NO_CHANNEL))
+    return replace(rows, frame=log)
+
+
+def _currency_notes(table: Table, amount: str | None) -> Iterator[str]:
+    for column in table.columns:
+        if amount and squashed(column) in ("currency", "currencycode") and "converted" not in squashed(amount):
+            codes = as_text(table.distinct(column).to_series()).drop_nulls().str.to_uppercase().unique().sort()
+            if len(codes) > 1:
+                yield f"Amounts in {listed(codes)} are added up as they stand. Convert them, or choose with --where."
