@@ -31,7 +31,12 @@ class Attributes:
         day = days_of(rows, "valid_from", ALWAYS)
         kept = np.flatnonzero((who >= 0) & (day < as_of))
         kept = kept[np.lexsort((day[kept], who[kept]))]
-        return Attributes(offsets_of(np.bincount(who[kept], minlength=len(ids))), day[kept], values_of(rows[kept]))
+        found = Attributes(offsets_of(np.bincount(who[kept], minlength=len(ids))), day[kept], values_of(rows[kept]))
+        return found.take(np.searchsorted(ids.keys, ids.keys))  # a customer's further policies get a copy
+
+    @staticmethod
+    def one_each(table: pl.DataFrame, customers: int) -> Attributes:
+        return Attributes(np.arange(customers + 1), np.full(customers, ALWAYS, np.int32), table)
 
     @property
     def is_snapshot(self) -> bool:
