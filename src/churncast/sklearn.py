@@ -3,14 +3,14 @@
 from __future__ import annotations
 
 from collections.abc import Sequence
+from dataclasses import replace
 from numbers import Integral, Real
-from typing import Any, ClassVar, Self
+from typing import Any, Self
 
 import numpy as np
 from sklearn.base import BaseEstimator, ClassifierMixin
 from sklearn.feature_selection import SelectorMixin
-from sklearn.utils import ClassifierTags, Tags, check_random_state
-from sklearn.utils._param_validation import Interval, StrOptions
+from sklearn.utils import ClassifierTags, Tags, check_random_state, check_scalar
 from sklearn.utils.multiclass import check_classification_targets
 from sklearn.utils.validation import check_is_fitted, validate_data
 
@@ -22,7 +22,6 @@ from churncast.models.tabular.machine import ACTIVATIONS, C_CHOICES, Activation,
 __all__ = ["BGEOSelector", "CELMClassifier", "ELMClassifier"]
 
 HELD_OUT_EVERY = 5  # rows of each class
-COUNT = [Interval(Integral, 1, None, closed="left")]
 FLOATS = [np.float64, np.float32]
 
 
@@ -36,7 +35,6 @@ class _TwoClasses(BaseEstimator):
 
     def _lesson(self, X: Any, y: Any) -> tuple[Lesson, np.ndarray]:
         """The checked data with a fifth of each class held out, and the two classes."""
-        self._validate_params()
         x, y = validate_data(self, X, y, dtype=FLOATS)
         check_classification_targets(y)
         classes, y = np.unique(y, return_inverse=True)
@@ -51,12 +49,13 @@ class _TwoClasses(BaseEstimator):
 class ELMClassifier(ClassifierMixin, _TwoClasses):
     """An extreme learning machine with `units` random hidden units. A fifth of the rows calibrate its probabilities."""
 
-    _parameter_constraints: ClassVar = {"units": COUNT, "activation": [StrOptions(set(ACTIVATIONS))]}
-
     def __init__(self, units: int = 500, activation: Activation = "sigmoid", random_state: Any = None) -> None:
         self.units, self.activation, self.random_state = units, activation, random_state
 
     def fit(self, X: Any, y: Any) -> Self:
+        check_scalar(self.units, "units", Integral, min_val=1)
+        if self.activation not in ACTIVATIONS:
+            raise ValueError(f"activation must be one of {', '.join(ACTIVATIONS)}, not {self.activation!r}.")
         lesson, self.classes_ = self._lesson(X, y)
         self.machine_ = Machine.fit(lesson, self.units, self.activation, self._choices_of_c())
         return self
@@ -74,17 +73,15 @@ class ELMClassifier(ClassifierMixin, _TwoClasses):
         second = self.decision_function(X) > 0
         return self.classes_[second.astype(int)]
 
+    def __sklearn_tags__(self) -> Tags:
+        return replace(super().__sklearn_tags__(), classifier_tags=ClassifierTags(multi_class=False))
+
     def _choices_of_c(self) -> Sequence[float]:
         return ()
 
 
 class CELMClassifier(ELMClassifier):
     """The same with a ridge penalty of 1/C. With no `C`, the held-out rows choose it, and `C_` tells their choice."""
-
-    _parameter_constraints: ClassVar = {
-        **ELMClassifier._parameter_constraints,
-        "C": [Interval(Real, 0, None, closed="neither"), None],
-    }
 
     def __init__(
         self, units: int = 500, activation: Activation = "sigmoid", C: float | None = None, random_state: Any = None
@@ -97,18 +94,20 @@ class CELMClassifier(ELMClassifier):
         return self.machine_.c
 
     def _choices_of_c(self) -> Sequence[float]:
-        return C_CHOICES if self.C is None else (self.C,)
+        if self.C is None:
+            return C_CHOICES
+        return (check_scalar(self.C, "C", Real, min_val=0, include_boundaries="neither"),)
 
 
 class BGEOSelector(SelectorMixin, _TwoClasses):
     """Keeps the columns with which a small CELM best ranks held-out rows, trying eagles × (iterations + 1) subsets."""
 
-    _parameter_constraints: ClassVar = {"eagles": COUNT, "iterations": COUNT}
-
     def __init__(self, eagles: int = EAGLES, iterations: int = ITERATIONS, random_state: Any = None) -> None:
         self.eagles, self.iterations, self.random_state = eagles, iterations, random_state
 
     def fit(self, X: Any, y: Any) -> Self:
+        check_scalar(self.eagles, "eagles", Integral, min_val=1)
+        check_scalar(self.iterations, "iterations", Integral, min_val=1)
         lesson, _ = self._lesson(X, y)
         self.support_ = select_columns(lesson, np.arange(lesson.x.shape[1]), self.eagles, self.iterations)
         return self

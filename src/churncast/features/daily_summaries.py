@@ -51,15 +51,22 @@ def _statistics(series: Floats, spans: Ints, found: Floats) -> None:
         for span in range(len(spans)):
             count = 0
             for day in range(spans[span, 0], spans[span, 1]):
-                if series[row, day]:
-                    at, count = count, count + 1
-                    while at and values[at - 1] > series[row, day]:
-                        values[at], at = values[at - 1], at - 1
-                    values[at] = series[row, day]
+                values[count] = series[row, day]
+                count += series[row, day] != 0
             if count:
+                _sort(values, count)
                 _describe(values[:count], spans[span, 1] - spans[span, 0] - count, found[row, span])
             elif span == 0:
                 break
+
+
+@kernel
+def _sort(values: Floats, count: int) -> None:
+    """Insertion by min and max alone. With no branch to mispredict, it is the quickest for a few dozen values."""
+    for sorted_so_far in range(1, count):
+        new, previous = values[sorted_so_far], -np.inf
+        for at in range(sorted_so_far + 1):
+            values[at], previous = max(previous, min(values[at], new)), values[at]
 
 
 @kernel

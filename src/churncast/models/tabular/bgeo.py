@@ -23,9 +23,14 @@ def select_columns(lesson: Lesson, groups: Ints, eagles: int = EAGLES, iteration
     rng, varies = np.random.default_rng(lesson.seed), np.ptp(lesson.x, axis=0) > 0
     live = np.isin(groups, groups[varies]) if varies.any() else np.ones_like(varies)
     names, group = np.unique(groups[live], return_inverse=True)
-    judge = judge_of(Scaler.of(lesson.x[:, live])(lesson.x[:, live]), lesson.y, lesson.held_out, rng)
+    x = lesson.x[:, live]
+    judge = judge_of(Scaler.of(x)(x), lesson.y, lesson.held_out, rng)
+
+    def fitness(masks: Bools) -> Floats:
+        return np.array(parallel_map(judge, masks[:, group]))
+
     kept = np.zeros_like(live)
-    kept[live] = search(lambda mask: judge(mask[group]), len(names), rng, eagles, iterations)[group]
+    kept[live] = search(fitness, len(names), rng, eagles, iterations)[group]
     return kept if kept.any() else live
 
 
@@ -51,19 +56,19 @@ def judge_of(x: Floats, y: Floats, held_out: Bools, rng: np.random.Generator) ->
 
 
 def search(
-    fitness: Callable[[Bools], float],
+    fitness: Callable[[Bools], Floats],
     size: int,
     rng: np.random.Generator,
     eagles: int = EAGLES,
     iterations: int = ITERATIONS,
 ) -> Bools:
-    """The fittest mask found. Each eagle remembers its best mask, and those memories are the flock's prey."""
+    """The mask of lowest `fitness`, which scores a row for each eagle. The best mask of each is the flock's prey."""
 
     def visit(positions: Floats) -> tuple[Bools, Floats]:
         masks = rng.random(positions.shape) < keep_chance(positions)
-        return masks, np.array(parallel_map(fitness, masks))
+        return masks, fitness(masks)
 
-    positions = rng.random((eagles, size))
+    positions: Floats = rng.random((eagles, size))
     memories, best = visit(positions)
     for progress in np.linspace(0, 1, iterations):
         prey, wander = memories[rng.permutation(eagles)], rng.uniform(-1, 1, positions.shape)

@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 from abc import abstractmethod
-from dataclasses import dataclass, fields, replace
+from dataclasses import dataclass, replace
 from typing import Literal, Self
 
 import numpy as np
@@ -22,7 +22,14 @@ from churncast.features.static import static_blocks
 from churncast.models.tabular.bgeo import select_columns
 from churncast.models.tabular.lesson import Lesson
 
-LIMITS = {"examples": (1, 2_000_000), "window": (3, 366), "units": (1, 4096), "trees": (1, 5000)}
+LIMITS = {
+    "examples": (1, 1_000_000),
+    "window": (3, 366),
+    "units": (1, 4096),
+    "trees": (1, 5000),
+    "c": (1e-9, 1_000_000),
+    "rate": (1e-9, 1),
+}
 LIGHTER_EXAMPLES = 10_000
 
 
@@ -32,10 +39,10 @@ class Classifier(Model):
     select: Literal["none", "bgeo"] = "none"
 
     def __post_init__(self) -> None:
-        for name in (field.name for field in fields(self) if field.name in LIMITS):
-            least, most = LIMITS[name]
-            if not least <= getattr(self, name) <= most:
-                raise InputError(f"The setting {name!r} cannot be {getattr(self, name)}. Give {least} to {most:,}.")
+        for name, (least, most) in LIMITS.items():
+            value = getattr(self, name, None)
+            if value is not None and not least <= value <= most:
+                raise InputError(f"The setting {name!r} cannot be {value}. Give {least} to {most}.")
 
     def blocks(self, data: Training) -> tuple[Block, ...]:
         return standard_blocks(data)

@@ -8,7 +8,6 @@ from typing import Any, ClassVar, get_args
 import numpy as np
 
 from churncast.core.arrays import Floats, sigmoid
-from churncast.core.errors import InputError
 from churncast.core.features import Features
 from churncast.core.forecast import Forecast
 from churncast.core.model import Fitted
@@ -16,8 +15,6 @@ from churncast.features.daily import Daily, DailyRfm, DailyStatistics
 from churncast.models.tabular.classifier import DailyClassifier
 from churncast.models.tabular.lesson import Lesson
 from churncast.models.tabular.machine import C_CHOICES, Activation, Machine
-
-SMALLEST_C, LARGEST_C = 1e-9, 1e6  # beyond the largest, rounding outweighs the penalty
 
 
 @dataclass(frozen=True)
@@ -50,7 +47,5 @@ class Celm(Elm):
     c: float | None = None  # by default, the one of C_CHOICES that does best on held-out customers
 
     def learn(self, features: Features, lesson: Lesson) -> FittedElm:
-        if self.c is not None and not SMALLEST_C <= self.c <= LARGEST_C:
-            raise InputError(f"The setting 'c' cannot be {self.c:g}. Give {SMALLEST_C:g} to {LARGEST_C:g}.")
         choices = C_CHOICES if self.c is None else (self.c,)
         return FittedElm(features, Machine.fit(lesson, self.units, self.activation, choices))

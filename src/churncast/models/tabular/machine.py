@@ -7,7 +7,7 @@ from __future__ import annotations
 
 from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass
-from typing import Literal
+from typing import Any, Literal
 
 import numpy as np
 
@@ -22,6 +22,7 @@ from churncast.models.tabular.logit import fit_logit, log_odds
 Activation = Literal["sigmoid", "tanh", "relu", "sine"]
 
 ROWS_A_BLOCK = 4096
+ROWS_TO_SCALE = 50_000
 LANES = 4  # sums are made in this many parts whatever the cores, so that they round alike everywhere
 C_CHOICES = (1e-3, 1e-2, 1e-1, 1.0, 1e1, 1e2, 1e3)
 NEGLIGIBLE = 1e-8  # of the largest singular value
@@ -52,7 +53,8 @@ class RandomLayer(Saveable):
     def of(x: Floats, units: int, activation: Activation, seed: int) -> RandomLayer:
         rng, inputs = np.random.default_rng(seed), x.shape[1]
         weights = np.column_stack([rng.normal(0, inputs**-0.5, (units, inputs)), rng.normal(size=units)])
-        return RandomLayer(Scaler.of(x), weights, activation)
+        sample = x if len(x) <= ROWS_TO_SCALE else x[rng.integers(len(x), size=ROWS_TO_SCALE)]
+        return RandomLayer(Scaler.of(sample), weights, activation)
 
     def __call__(self, x: Floats) -> Floats:
         """Rows × (units + 1), with ones last."""
@@ -62,8 +64,10 @@ class RandomLayer(Saveable):
         hidden[-1] = 1
         return hidden.T
 
-    def scores(self, x: Floats, beta: Floats) -> Floats:
-        return np.concatenate(parallel_map(lambda rows: self(x[rows]) @ beta, blocks(len(x), ROWS_A_BLOCK)))
+    def scores(self, x: Floats, rows: Ints, betas: Floats) -> Floats:
+        """Hβ for some rows, with a column for each column of `betas`."""
+        parts = parallel_map(lambda block: self(x[rows[block]]) @ betas, blocks(len(rows), ROWS_A_BLOCK))
+        return np.concatenate(parts).clip(-WILDEST_SCORE, WILDEST_SCORE)
 
 
 @dataclass(frozen=True)
@@ -78,14 +82,14 @@ class Machine(Saveable):
         """With `choices` of C, the ridge fit that does best on the held-out rows; with none, plain least squares."""
         layer, (learn, check) = RandomLayer.of(lesson.x, units, activation, lesson.seed), split(lesson.held_out)
         betas = ridge(layer, lesson, learn, choices) if choices else [least_squares(layer, lesson, learn)]
-        scores = layer.scores(lesson.x[check], np.column_stack(betas)).clip(-WILDEST_SCORE, WILDEST_SCORE)
+        scores = layer.scores(lesson.x, check, np.column_stack(betas))
         y, candidates = lesson.y[check], np.hsplit(scores, len(betas))
         calibrations = [fit_logit(score, y) for score in candidates]
-        best = np.argmin([log_loss(y, sigmoid(log_odds(*pair))) for pair in zip(calibrations, candidates, strict=True)])
+        best = min(range(len(betas)), key=lambda k: log_loss(y, sigmoid(log_odds(calibrations[k], candidates[k]))))
         return Machine(layer, betas[best], calibrations[best], choices[best] if choices else None)
 
     def log_odds(self, x: Floats) -> Floats:
-        return log_odds(self.calibration, self.layer.scores(x, self.beta[:, None]).clip(-WILDEST_SCORE, WILDEST_SCORE))
+        return log_odds(self.calibration, self.layer.scores(x, np.arange(len(x)), self.beta[:, None]))
 
 
 def ridge(layer: RandomLayer, lesson: Lesson, rows: Ints, choices: Sequence[float]) -> list[Floats]:
@@ -108,7 +112,7 @@ def least_squares(layer: RandomLayer, lesson: Lesson, rows: Ints) -> Floats:
     """β = H⁺T. A running QR factor of [H T] stands in for the rows, and unlike HᵀH it loses no precision."""
 
     def factor(lane: Ints) -> Floats:
-        triangle = np.empty((0, len(layer.weights) + 2))
+        triangle: Any = np.empty((0, len(layer.weights) + 2))
         for block in _hidden_blocks(layer, lesson, lane):
             triangle = np.linalg.qr(np.vstack([triangle, np.column_stack(block)]), mode="r")
         return triangle
