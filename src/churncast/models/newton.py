@@ -8,11 +8,13 @@ from typing import NamedTuple
 import numpy as np
 
 from churncast.core.arrays import Floats
+from churncast.core.parallel import blocks
 
 Slopes = tuple[float, Floats, Floats]  # a log-likelihood, its gradient and its Hessian
 
 LONGEST_STEP = 2.0  # parameters are logarithms, or coefficients of standardised columns
-TOLERANCE = 1e-8  # of the log-likelihood
+TOLERANCE = 1e-8  # a step that promises less than this share of the log-likelihood is the last
+ROWS_A_BLOCK = 8192  # so that temporary arrays stay in the cache
 MOST_EVALUATIONS = 200
 
 
@@ -32,7 +34,7 @@ def maximise(objective: Callable[[Floats], Slopes], start: Floats, ridge: float 
         with np.errstate(all="ignore"):  # a step that overflows is simply too long
             value, gradient, hessian = objective(point)
         pull = ridge * (point - start)
-        penalised = value - pull @ (point - start) / 2
+        penalised = value - float(pull @ (point - start)) / 2
         if penalised > best and np.isfinite(hessian).all():
             peak, best = Peak(point, float(value), _positive_inverse(np.diag(ridge) - hessian)), penalised
             step = peak.covariance @ (gradient - pull)
@@ -40,9 +42,15 @@ def maximise(objective: Callable[[Floats], Slopes], start: Floats, ridge: float 
             promised = float(step @ (gradient - pull))
         else:
             step, promised = step / 3, promised / 3
-        if promised < TOLERANCE:
+        if promised <= TOLERANCE * (1 + abs(peak.log_likelihood)):
             break
-    return peak._replace(point=peak.point + step)
+    return Peak(peak.point + step, peak.log_likelihood + promised / 2, peak.covariance)
+
+
+def summed(part: Callable[[slice], Slopes], rows: int, size: int = ROWS_A_BLOCK) -> Slopes:
+    """The total of a log-likelihood that is computed for a block of rows at a time."""
+    values, gradients, hessians = zip(*map(part, blocks(rows, size)), strict=True)
+    return sum(values), np.sum(gradients, axis=0), np.sum(hessians, axis=0)
 
 
 def _positive_inverse(curvature: Floats) -> Floats:

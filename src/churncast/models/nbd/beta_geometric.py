@@ -9,8 +9,8 @@ import numpy as np
 
 from churncast.core.arrays import Floats, sigmoid
 from churncast.core.parallel import kernel
-from churncast.models.nbd.buying import Buying, Customers, Nbd, fit_positive, rising_product
-from churncast.models.newton import Slopes
+from churncast.models.nbd.buying import Buying, Customers, Nbd, fit_positive, rising_product, with_buying
+from churncast.models.newton import Slopes, summed
 
 SURE = 60.0  # log odds beyond which nothing changes; far enough from the ends of float32
 
@@ -48,37 +48,35 @@ def _stays(repeats: Floats, modified: bool) -> tuple[Floats, Floats]:
 
 
 def likelihood(customers: Customers, modified: bool, point: Floats) -> Slopes:
-    """In (r, alpha, a, b): the log-likelihood if all were still alive, plus ln(1 + the odds that each is gone)."""
+    """In (r, alpha, a, b)."""
     r, alpha, a, b = point
-    repeats, last, age, weight, beyond = customers
-    chances = np.append(weight.sum(), beyond) if modified else beyond
-    bought, kept, faced = rising_product(r, beyond), rising_product(b, chances), rising_product(a + b, chances)
-    shape, near, far, exposure = r + repeats, 1 / (alpha + last), 1 / (alpha + age), np.log(alpha + age)
+    histories = summed(partial(_by_customer, customers, modified, point), len(customers.age))
+    value, gradient, hessian = with_buying(histories, customers, r, alpha)
+    chances = np.append(customers.weight.sum(), customers.beyond) if modified else customers.beyond
+    kept, faced = rising_product(b, chances), rising_product(a + b, chances)  # their ratio: never having quit
+    gradient[2:] += -faced[1], kept[1] - faced[1]
+    hessian[2:, 2:] += np.diag([0, kept[2]]) - faced[2]
+    return value + kept[0] - faced[0], gradient, hessian
 
+
+def _by_customer(customers: Customers, modified: bool, point: Floats, rows: slice) -> Slopes:
+    """ln(1 + the odds of being gone) − (r + repeats) ln(alpha + age)."""
+    (r, alpha, a, b), (repeats, last, age, weight) = point, customers.rows(rows)
+    shape, near, far, exposure = r + repeats, 1 / (alpha + last), 1 / (alpha + age), np.log(alpha + age)
     could_quit, stayed = _stays(repeats, modified)
     waning, fickle = exposure + np.log(near), 1 / (b + stayed)
     log_odds = np.where(could_quit, np.log(a * fickle) + shape * waning, -SURE)
     odds_slopes = np.stack([waning, shape * (far - near), np.full_like(far, 1 / a), -fickle])
     gone = sigmoid(log_odds)
-    left, alive, everyone = weight * gone, weight * (1 - gone), weight.sum()
+    left, alive = weight * gone, weight * (1 - gone)
 
-    softplus = np.maximum(log_odds, 0) + np.log1p(np.exp(-np.abs(log_odds)))
-    value = bought[0] + kept[0] - faced[0] + everyone * r * np.log(alpha) + weight @ (softplus - shape * exposure)
-    gradient = odds_slopes @ left + [
-        bought[1] + everyone * np.log(alpha) - weight @ exposure,
-        everyone * r / alpha - weight @ (shape * far),
-        -faced[1],
-        kept[1] - faced[1],
-    ]
-    mixed = everyone / alpha - alive @ far - left @ near
-    bend = alive @ (shape * far**2) + left @ (shape * near**2) - everyone * r / alpha**2
-    hessian = (odds_slopes * (alive * gone)) @ odds_slopes.T + [
-        [bought[2], mixed, 0, 0],
-        [mixed, bend, 0, 0],
-        [0, 0, -faced[2] - left.sum() / a**2, -faced[2]],
-        [0, 0, -faced[2], kept[2] - faced[2] + left @ fickle**2],
-    ]
-    return value, gradient, hessian
+    softplus = np.maximum(log_odds, 0) - np.log(np.maximum(gone, 1 - gone))
+    gradient = odds_slopes @ left - [weight @ exposure, weight @ (shape * far), 0, 0]
+    hessian = (odds_slopes * (alive * gone)) @ odds_slopes.T
+    mixed = -alive @ far - left @ near
+    hessian[:2, :2] += [[0, mixed], [mixed, alive @ (shape * far**2) + left @ (shape * near**2)]]
+    hessian[2:, 2:] += np.diag([-left.sum() / a**2, left @ fickle**2])
+    return weight @ (softplus - shape * exposure), gradient, hessian
 
 
 def fit_mbg(repeats: Floats, last: Floats, age: Floats, *, modified: bool = True) -> BetaGeometric:

@@ -65,6 +65,9 @@ class Customers(NamedTuple):
         beyond = len(rows) - np.bincount(repeats.astype(np.int64)).cumsum()[:-1]
         return Customers._make([*(column.to_numpy() for column in distinct), beyond.astype(np.float64)])
 
+    def rows(self, rows: slice) -> tuple[Floats, Floats, Floats, Floats]:
+        return self.repeats[rows], self.last[rows], self.age[rows], self.weight[rows]
+
     def usual_gap(self) -> float:
         return float((self.weight @ self.last + 1) / (self.weight @ self.repeats + 1))
 
@@ -73,6 +76,15 @@ def rising_product(value: float, beyond: Floats) -> tuple[float, float, float]:
     """ln Γ(value + n) − ln Γ(value) summed over customers, and two derivatives. `beyond[j]` of them have n > j."""
     terms = value + np.arange(len(beyond))
     return float(beyond @ np.log(terms)), float(beyond @ (1 / terms)), float(-beyond @ terms**-2.0)
+
+
+def with_buying(rest: Slopes, customers: Customers, r: float, alpha: float) -> Slopes:
+    """Adds the terms that every model has: ln Γ(r + repeats) − ln Γ(r) + r ln alpha."""
+    bought, everyone = rising_product(r, customers.beyond), customers.weight.sum()
+    gradient = [bought[1] + everyone * np.log(alpha), everyone * r / alpha, 0, 0]
+    hessian = np.zeros((4, 4))
+    hessian[:2, :2] = [[bought[2], everyone / alpha], [everyone / alpha, -everyone * r / alpha**2]]
+    return rest[0] + bought[0] + everyone * r * np.log(alpha), rest[1] + gradient, rest[2] + hessian
 
 
 def fit_positive(likelihood: Callable[[Floats], Slopes], start: Sequence[float]) -> list[float]:

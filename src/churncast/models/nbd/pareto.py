@@ -12,13 +12,12 @@ from functools import partial
 import numpy as np
 
 from churncast.core.arrays import Floats
-from churncast.core.parallel import blocks, parallel_map
-from churncast.models.nbd.buying import Buying, Customers, Nbd, fit_positive, rising_product
-from churncast.models.newton import Slopes
+from churncast.models.nbd.buying import Buying, Customers, Nbd, fit_positive, with_buying
+from churncast.models.newton import Slopes, summed
 
 NODES, WEIGHTS = np.polynomial.legendre.leggauss(24)
 NEGLIGIBLE = 25.0  # the integral stops once the logarithm of its integrand has fallen by this much
-ROWS_A_BLOCK = 1024
+ROWS_A_BLOCK = 384  # each has a value at every node
 
 
 @dataclass(frozen=True)
@@ -65,19 +64,17 @@ class Pareto(Buying):
 def likelihood(customers: Customers, point: Floats) -> Slopes:
     """In (r, alpha, s, beta)."""
     r, alpha, s, beta = point
-    parts = parallel_map(partial(_by_fate, Pareto(*point), customers), blocks(len(customers.age), ROWS_A_BLOCK))
-    value, gradient, hessian = (np.sum(part, axis=0) for part in zip(*parts, strict=True))
-    bought, everyone = rising_product(r, customers.beyond), customers.weight.sum()
-    value += bought[0] + everyone * (r * np.log(alpha) + s * np.log(beta))
-    gradient += everyone * np.array([np.log(alpha), r / alpha, np.log(beta), s / beta]) + [bought[1], 0, 0, 0]
-    hessian[:2, :2] += [[bought[2], everyone / alpha], [everyone / alpha, -everyone * r / alpha**2]]
+    histories = summed(partial(_by_fate, Pareto(*point), customers), len(customers.age), ROWS_A_BLOCK)
+    value, gradient, hessian = with_buying(histories, customers, r, alpha)
+    everyone = customers.weight.sum()
+    gradient[2:] += everyone * np.log(beta), everyone * s / beta
     hessian[2:, 2:] += [[0, everyone / beta], [everyone / beta, -everyone * s / beta**2]]
-    return value, gradient, hessian
+    return value + everyone * s * np.log(beta), gradient, hessian
 
 
 def _by_fate(model: Pareto, customers: Customers, rows: slice) -> Slopes:
-    """The part of the likelihood that is a sum over fates. Its Hessian is their mean one plus their slopes' covariance."""
-    repeats, last, age, weight = (column[rows] for column in customers[:4])
+    """The part that is a sum over fates, whose Hessian is their mean one plus the covariance of their slopes."""
+    repeats, last, age, weight = customers.rows(rows)
     time, chances = model.fates(repeats, last, age)
     total, shape, quits = chances.sum(axis=0), model.r + repeats, np.append(np.ones(len(NODES)), 0)[:, None]
     value = weight @ (np.log(total) - shape * np.log(model.alpha + last) - model.s * np.log(model.beta + last))
@@ -95,7 +92,7 @@ def _by_fate(model: Pareto, customers: Customers, rows: slice) -> Slopes:
 
 def fit_pareto(repeats: Floats, last: Floats, age: Floats) -> Pareto:
     customers = Customers.of(repeats, last, age)
-    lifetime = 1 + customers.weight @ customers.last / max(len(last), 1)
+    lifetime = 1 + float(customers.weight @ customers.last) / max(len(last), 1)
     return Pareto(*fit_positive(partial(likelihood, customers), (1.0, customers.usual_gap(), 1.0, lifetime)))
 
 

@@ -12,7 +12,7 @@ from churncast.core.arrays import Bools, Floats
 from churncast.core.forecast import Forecast
 from churncast.core.model import Fitted, Training
 from churncast.features.scaling import Scaler
-from churncast.models.newton import Peak, Slopes, maximise
+from churncast.models.newton import Peak, Slopes, maximise, summed
 from churncast.models.survival.clock import Clock
 from churncast.models.survival.families import FAMILIES, Family
 from churncast.models.survival.regression import Regression, linear, ratio_table, variances
@@ -30,14 +30,19 @@ class CensoredLikelihood:
 
     def __init__(self, family: Family, x: Floats, time: Floats, event: Bools) -> None:
         self.family, self.order, self.events = family, np.argsort(~event, kind="stable"), int(event.sum())
-        self.x = np.column_stack([x, np.ones(len(x))])[self.order]
+        self.x = np.column_stack([x, np.ones(len(x))]).take(self.order, axis=0)
         self.log_time = np.log(time[self.order], dtype=np.float64)
 
     def __call__(self, point: Floats) -> Slopes:
-        value, by_scale, by_shape, scale_bend, mixed, shape_bend = self._by_row(point)
-        side = mixed @ self.x
-        hessian = np.block([[(self.x.T * scale_bend) @ self.x, side[:, None]], [side, shape_bend.sum()]])
-        return value.sum() - self.log_time[: self.events].sum(), np.append(by_scale @ self.x, by_shape.sum()), hessian
+        def part(rows: slice) -> Slopes:
+            value, by_scale, by_shape, scale_bend, mixed, shape_bend = self._by_row(point, rows)
+            x, hessian = self.x[rows], np.empty((len(point), len(point)))
+            hessian[:-1, :-1] = (x.T * scale_bend) @ x
+            hessian[-1] = hessian[:, -1] = np.append(mixed @ x, shape_bend.sum())
+            return value.sum(), np.append(by_scale @ x, by_shape.sum()), hessian
+
+        value, gradient, hessian = summed(part, len(self.x))
+        return value - self.log_time[: self.events].sum(), gradient, hessian
 
     def ridges(self, ridge: float) -> Floats:
         return np.append(np.full(self.x.shape[1] - 1, ridge), [WEAK_RIDGE, WEAK_RIDGE])
@@ -49,17 +54,16 @@ class CensoredLikelihood:
 
     def scores(self, point: Floats) -> Floats:
         """Each row's part in the gradient, as rows × parameters in the order given."""
-        _, by_scale, by_shape, *_ = self._by_row(point)
+        _, by_scale, by_shape, *_ = self._by_row(point, slice(0, None))
         return np.column_stack([self.x * by_scale[:, None], by_shape])[np.argsort(self.order)]
 
-    def _by_row(self, point: Floats) -> tuple[Floats, ...]:
+    def _by_row(self, point: Floats, rows: slice) -> tuple[Floats, ...]:
         """Each row's log-likelihood, its slopes by ln(scale) and by shape, and the three second derivatives."""
-        w = self.log_time - self.x @ point[:-1]
+        w, events = self.log_time[rows] - self.x[rows] @ point[:-1], max(self.events - rows.start, 0)
 
         def moved(scale: int, shape: int) -> Floats:
             at, form = w - scale * STEP, point[-1] + shape * STEP
-            seen, censored = at[: self.events], at[self.events :]
-            return np.append(self.family.log_density(seen, form), self.family.log_survival(censored, form))
+            return np.append(self.family.log_density(at[:events], form), self.family.log_survival(at[events:], form))
 
         here, longer, shorter, above, below = moved(0, 0), moved(1, 0), moved(-1, 0), moved(0, 1), moved(0, -1)
         slopes = longer - shorter, above - below

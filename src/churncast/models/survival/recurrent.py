@@ -37,8 +37,9 @@ def windows(data: Training, steps: int, most: int) -> tuple[Windows, Pairs]:
     visits, number = data.records.log.visits, visit_numbers(data.records)
     days, complete = gaps_after_visits(data.records)
     opening = np.flatnonzero((number == steps) | ((number < steps) & ~complete))
-    later, rng = np.flatnonzero(number > steps), np.random.default_rng(data.seed)
-    later = _some(later, max(most // 3, most - len(opening)), rng)  # so that a few heavy users cannot fill the sample
+    room = max(most // 3, most - len(opening))  # so that a few heavy users cannot fill the sample
+    rng = np.random.default_rng(data.seed)
+    later = _some(np.flatnonzero(number > steps), room, rng)
     rows = np.append(_some(opening, most - len(later), rng), later)
     pairs = Pairs.on(visits.owners()[rows], visits.day[rows] + 1)
     run = data.matrix(Features((Gaps(steps),)), pairs)
