@@ -1,12 +1,13 @@
 import polars as pl
 import pytest
 
-from churncast.api.simulate import simulate
+from churncast.api.simulate import BATCH, simulate
 from churncast.core.errors import InputError
+from churncast.simulate.insurer import insurer
 
 
 def test_the_activity_and_the_truth_lie_beside_the_table(tmp_path):
-    made, files = simulate("insurer", 20, tmp_path / "new" / "terms.csv", truth=True)
+    made, files = insurer(20), simulate("insurer", 20, tmp_path / "new" / "terms.csv", truth=True).files
     assert {path.name for path in (tmp_path / "new").iterdir()} == {
         "terms.csv",
         "terms-activity.csv",
@@ -14,6 +15,15 @@ def test_the_activity_and_the_truth_lie_beside_the_table(tmp_path):
     }
     for part, path in files.items():
         assert pl.read_csv(path, schema=getattr(made, part).schema).equals(getattr(made, part))
+
+
+@pytest.mark.parametrize(("name", "read"), [("log.csv", pl.read_csv), ("log.parquet", pl.read_parquet)])
+def test_batches_join_into_one_file_of_distinct_customers(tmp_path, name, read):
+    written = simulate("paper", 2 * BATCH + 7, tmp_path / name)
+    log = read(tmp_path / name)
+    purchases = log.group_by("customer_id").len().sort(pl.col("customer_id").str.slice(1).cast(int))["len"]
+    assert (len(log), len(purchases)) == (written.rows["table"], 2 * BATCH + 7)
+    assert not purchases[:BATCH].equals(purchases[BATCH : 2 * BATCH])
 
 
 @pytest.mark.parametrize("name", ["log.parquet", "log-truth.parquet"])

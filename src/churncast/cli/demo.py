@@ -22,6 +22,6 @@ def command(
     from churncast.api.simulate import simulate
 
     with TemporaryDirectory() as folder:
-        made, files = simulate(kind, customers, Path(folder, f"demo-{kind}.parquet"), seed=seed)
+        written = simulate(kind, customers, Path(folder, f"demo-{kind}.parquet"), seed=seed)
         terminal.say(f"These {customers:,} customers are made up. `churncast simulate --kind {kind}` makes more.")
-        forecast_to(out, files["table"], not no_report, seed=seed, **forecast_options(made, files))
+        forecast_to(out, written.files["table"], not no_report, seed=seed, **forecast_options(written))

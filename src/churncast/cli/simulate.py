@@ -10,7 +10,7 @@ from churncast.cli import options as opt
 from churncast.cli import terminal
 
 if TYPE_CHECKING:
-    from churncast.simulate.made import Simulation
+    from churncast.api.simulate import Written
 
 Kind = Annotated[str, opt.flag("NAME", "shop, insurer, or paper: the generator of Equihua et al.")]
 Customers = Annotated[int, opt.flag("N", "How many customers to make.")]
@@ -29,19 +29,19 @@ def command(
         from churncast.api.simulate import simulate
 
         progress("Simulating")
-        made, files = simulate(kind, customers, out, seed=seed, truth=truth, overwrite=overwrite)
-    for part, path in files.items():
-        terminal.say(f"Wrote {len(getattr(made, part)):,} rows to {path}")
-    flags = [f"--{name.replace('_', '-')}={value}" for name, value in forecast_options(made, files).items()]
+        written = simulate(kind, customers, out, seed=seed, truth=truth, overwrite=overwrite)
+    for part, path in written.files.items():
+        terminal.say(f"Wrote {written.rows[part]:,} rows to {path}")
+    flags = [f"--{name.replace('_', '-')}={value}" for name, value in forecast_options(written).items()]
     terminal.heading("Try")
     terminal.say(shlex.join(["churncast", "forecast", str(out), *flags]))
 
 
-def forecast_options(made: Simulation, files: dict[str, Path]) -> dict[str, Any]:
+def forecast_options(written: Written) -> dict[str, Any]:
     """What `forecast` must be told about the made files. A log needs nothing."""
     from churncast.simulate.insurer import INCOME
 
-    if made.activity is None:
+    if "activity" not in written.files:
         return {}
-    terms = {"cover_start": "cover_start", "cover_end": "cover_end", "amount": "premium", "as_of": str(made.as_of)}
-    return terms | {"activity": str(files["activity"]), "income_channels": INCOME}
+    terms = {"cover_start": "cover_start", "cover_end": "cover_end", "amount": "premium", "as_of": str(written.as_of)}
+    return terms | {"activity": str(written.files["activity"]), "income_channels": INCOME}

@@ -9,7 +9,7 @@ import numpy as np
 import polars as pl
 
 from churncast.core.arrays import Bools, Floats, Ints, offsets_of, sigmoid
-from churncast.simulate.made import START, Simulation, customer_ids, dates, event_log, named
+from churncast.simulate.made import START, Simulation, begin, dates, event_log, named
 
 DAYS, TERM = 1461, 365
 PRODUCTS = {"motor": (620, 0.3), "home": (340, -0.3), "health": (900, 0.0)}  # usual premium, and log odds of a lapse
@@ -48,16 +48,16 @@ class Terms:
     lapses: Bools
 
 
-def insurer(customers: int, seed: int = 0) -> Simulation:
+def insurer(customers: int, seed: int = 0, *, earlier: int = 0) -> Simulation:
     """The table has one row a term. The activity log has `customer_id`, `date` and `channel`."""
-    rng = np.random.default_rng(seed)
+    ids, rng = begin(customers, seed, earlier)
     people = People(
         product=rng.choice(len(PRODUCTS), customers, p=(0.5, 0.3, 0.2)),
         age=rng.integers(19, 80, customers),
         monthly=rng.random(customers) < 0.4,
         engagement=rng.lognormal(0, 0.5, customers),
     )
-    terms, ids = _terms(people, rng), customer_ids(customers)
+    terms = _terms(people, rng)
     fading = rng.random(len(terms.who)) < np.where(terms.lapses, FADE_BEFORE_LAPSE, FADE_BEFORE_RENEWAL)
     fades = np.where(fading, terms.start + TERM - rng.integers(45, 270, len(fading)), np.nan)
     key = {"customer_id": ids.gather(terms.who), "cover_start": dates(terms.start)}

@@ -23,9 +23,11 @@ class Simulation:
     activity: pl.DataFrame | None = None  # the daily log that goes with policy terms
 
 
-def customer_ids(customers: int) -> pl.Series:
-    digits = pl.int_range(1, customers + 1, eager=True).cast(pl.String).str.zfill(len(str(customers)))
-    return ("C" + digits).alias("customer_id")
+def begin(customers: int, seed: int, earlier: int) -> tuple[pl.Series, np.random.Generator]:
+    """The ids and the random numbers of a batch of customers who follow `earlier` ones."""
+    last = earlier + customers
+    digits = pl.int_range(earlier + 1, last + 1, eager=True).cast(pl.String).str.zfill(len(str(last)))
+    return ("C" + digits).alias("customer_id"), np.random.default_rng([seed, earlier])
 
 
 def dates(days: Ints | Floats) -> pl.Series:

@@ -11,7 +11,7 @@ import polars as pl
 
 from churncast.core.arrays import Floats, Ints, offsets_of
 from churncast.core.parallel import blocks, parallel_map
-from churncast.simulate.made import START, Simulation, customer_ids, dates, event_log
+from churncast.simulate.made import START, Simulation, begin, dates, event_log
 
 RATE_MEAN, RATE_SD, RATE_FLOOR = 0.08, 0.02, 0.01  # purchases a day
 STOP = 0.15  # the chance of leaving for good after each purchase
@@ -19,15 +19,15 @@ NODES = 128
 HORIZON = 30  # of the oracle's forecast in the truth
 
 
-def paper(customers: int, seed: int = 0, days: int = 150) -> Simulation:
+def paper(customers: int, seed: int = 0, days: int = 150, *, earlier: int = 0) -> Simulation:
     """Everyone first buys on day 0. The log has `customer_id` and `date`."""
-    rng = np.random.default_rng(seed)
+    ids, rng = begin(customers, seed, earlier)
     rate = np.maximum(RATE_FLOOR, rng.normal(RATE_MEAN, RATE_SD, customers))
     purchases = rng.geometric(STOP, customers)
     offsets, who = offsets_of(purchases), np.repeat(np.arange(customers), purchases)
     time = rng.exponential(1 / rate[who]).cumsum()
     time -= time[offsets[:-1]][who]
-    ids, last = customer_ids(customers), time[offsets[1:] - 1]
+    last = time[offsets[1:] - 1]
     quit_day = dates(np.where(last < days, last, np.nan))
     truth = pl.DataFrame({"customer_id": ids, "rate": rate, "lifetime_purchases": purchases, "quit": quit_day})
     seen = time < days

@@ -9,7 +9,7 @@ import polars as pl
 
 from churncast.core.arrays import Floats, Ints
 from churncast.core.days import YEAR
-from churncast.simulate.made import START, Simulation, customer_ids, dates, event_log, named
+from churncast.simulate.made import START, Simulation, begin, dates, event_log, named
 
 DAYS = 1004  # to the end of September in the third year
 CHANNELS = ("web", "store", "app")
@@ -19,9 +19,9 @@ REFUND_SHARE = 0.03
 SLOWING_GAPS = 3  # gaps grow, and baskets shrink, over about this many usual gaps before a customer quits
 
 
-def shop(customers: int, seed: int = 0) -> Simulation:
+def shop(customers: int, seed: int = 0, *, earlier: int = 0) -> Simulation:
     """The log has `customer_id`, `date`, `amount` and `channel`."""
-    rng = np.random.default_rng(seed)
+    ids, rng = begin(customers, seed, earlier)
     clock, calendar = _trading_clock(), np.arange(DAYS + 1)
     regular = rng.random(customers) < REGULAR_SHARE
     gap = np.where(regular, rng.lognormal(np.log(21), 0.5, customers), rng.lognormal(np.log(35), 0.8, customers))
@@ -33,7 +33,6 @@ def shop(customers: int, seed: int = 0) -> Simulation:
     amount = basket[who] * rng.lognormal(0, 0.4, len(who)) * (1 - 0.4 * _weariness(time, quits[who], gap[who]))
     usual_channel = rng.choice(len(CHANNELS), customers, p=(0.5, 0.3, 0.2))
     channel = np.where(rng.random(len(who)) < 0.8, usual_channel[who], rng.integers(len(CHANNELS), size=len(who)))
-    ids = customer_ids(customers)
     truth = {
         "customer_id": ids,
         "regular": regular,
