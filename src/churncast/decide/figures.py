@@ -3,43 +3,77 @@
 from __future__ import annotations
 
 from collections.abc import Sequence
+from functools import cache
+from typing import NamedTuple
 
 import numpy as np
 import polars as pl
 
 from churncast.core.arrays import Floats, Ints, offsets_of
 from churncast.core.examples import Pairs
-from churncast.core.history import REFUND_CHANNEL, Events, History
+from churncast.core.history import PLAIN_CHANNEL, REFUND_CHANNEL, Events, History
 from churncast.core.records import Records
-from churncast.core.task import Task
+from churncast.core.terms import NEVER, Terms
 
-Figures = dict[str, pl.DataFrame]  # by idea, one row a pair
-COMPARED = ("visits", "pace", "age", "spend")  # the figures that a sentence sets beside a loyal customer's
-
-
-def customer_figures(records: Records, pairs: Pairs, task: Task, ideas: Sequence[str]) -> Figures:
-    """The figures of each idea for which the records have any."""
-    figures: Figures = {}
-    if records.history is not None:
-        figures |= _log_figures(records.history, pairs, task.period, ideas)
-    return figures
+FROM_VISITS = ("silence", "frequency", "trend", "tenure", "spend", "season")
+FROM_TERMS = {"tenure": "cover", "renewal": "renewal", "price": "price"}
+# The figures that sentences set beside those of loyal customers.
+COMPARED = ("visits", "recent", "pace", "age", "spend", "terms", "others", "premium", "number")
 
 
-def typical_figures(figures: Figures) -> dict[str, float]:
-    """Medians that are some customer's own figure, so that counts stay whole."""
-    columns = {name: frame[name] for frame in figures.values() for name in COMPARED if name in frame.columns}
-    medians = {name: column.quantile(0.5, "lower") for name, column in columns.items()}
-    return {name: median for name, median in medians.items() if isinstance(median, float)}
+class Figures(NamedTuple):
+    topic: str  # which sentences suit them
+    frame: pl.DataFrame  # a row a pair
+
+    def medians(self) -> dict[str, float]:
+        """Each is some customer's own figure, so that counts stay whole."""
+        medians = {name: self.frame[name].quantile(0.5, "lower") for name in COMPARED if name in self.frame.columns}
+        return {name: median for name, median in medians.items() if isinstance(median, float)}
 
 
-def _log_figures(history: History, pairs: Pairs, period: int, ideas: Sequence[str]) -> Figures:
-    visits = _visit_figures(history, pairs, period)
-    figures = dict.fromkeys(("silence", "frequency", "trend", "tenure", "spend", "season"), visits)
+def customer_figures(records: Records, pairs: Pairs, period: int, ideas: Sequence[str]) -> dict[str, Figures]:
+    """For each idea of which the records say anything."""
+    visits = cache(lambda: _visit_figures(records.log, pairs, period))
+    terms = cache(lambda: _term_figures(records.policies, pairs))
+    attributes = cache(lambda: records.known(pairs))
+    figures = {}
     for idea in ideas:
-        kind, _, name = idea.partition(":")
-        if kind in ("channel", "refunds"):
-            figures[idea] = _channel_figures(history, pairs, period, name or REFUND_CHANNEL)
+        topic, _, name = idea.partition(":")
+        if topic == "attribute":
+            figures[idea] = _attribute_figures(attributes()[name])
+        elif topic in FROM_TERMS and records.terms is not None:
+            figures[idea] = Figures(FROM_TERMS[topic], terms())
+        elif topic in FROM_VISITS and records.history is not None:
+            figures[idea] = Figures(topic, visits())
+        elif topic in ("channel", "refunds") and name != PLAIN_CHANNEL:
+            figures[idea] = Figures(topic, _channel_figures(records.log, pairs, period, name or REFUND_CHANNEL))
     return figures
+
+
+def _attribute_figures(column: pl.Series) -> Figures:
+    topic = "number" if column.dtype == pl.Float64 else "label"
+    return Figures(topic, column.to_frame(topic).with_columns(name=pl.lit(column.name)))
+
+
+def _term_figures(terms: Terms, pairs: Pairs) -> pl.DataFrame:
+    term, end, _ = terms.cover(pairs)
+    first = terms.offsets[pairs.who]
+    figures = {
+        "terms": term - first + 1,
+        "age": pairs.day - terms.start[np.minimum(first, term)],
+        "others": terms.others[term],
+        "open": end == NEVER,
+        "cancelled": terms.cancelled[term] < pairs.day,
+        "left": end - pairs.day + 1,
+        "overdue": pairs.day - end,
+        "premium": terms.premium[term],
+        "previous": np.where(term > first, terms.premium[term - 1], np.nan),
+        "offer": terms.table[terms.offer].gather(term) if terms.offer else np.full(len(term), np.nan),
+    }
+    return pl.DataFrame(figures, nan_to_null=True).with_columns(
+        rise=100 * (pl.col("premium") / pl.col("previous") - 1),
+        offered_rise=100 * (pl.col("offer") / pl.col("premium") - 1),
+    )
 
 
 def _visit_figures(history: History, pairs: Pairs, period: int) -> pl.DataFrame:
@@ -55,6 +89,7 @@ def _visit_figures(history: History, pairs: Pairs, period: int) -> pl.DataFrame:
         "visits": count,
         "silent": pairs.day - 1 - days[end - 1],
         "gap": _median_gaps(visits, start, end),
+        "last_gap": days[end - 1] - days[np.maximum(end - 2, start)],
         "age": age,
         "pace": age // np.maximum(count, 1),
         "period": np.full(len(pairs), period, np.int32),
@@ -67,7 +102,9 @@ def _visit_figures(history: History, pairs: Pairs, period: int) -> pl.DataFrame:
     frame = pl.DataFrame(figures)
     if not history.has_amounts:
         frame = frame.with_columns(spend=pl.lit(None, pl.Float64))
-    return frame if count.all() else frame.select(pl.when(pl.col("visits") > 0).then(pl.col(c)) for c in figures)
+    if count.all():
+        return frame
+    return frame.with_columns(pl.when(pl.col("visits") > 0).then(pl.exclude("visits")).name.keep())
 
 
 def _channel_figures(history: History, pairs: Pairs, period: int, name: str) -> pl.DataFrame:

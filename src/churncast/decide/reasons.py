@@ -16,7 +16,7 @@ from churncast.core.parallel import blocks, parallel_map
 from churncast.core.records import Records
 from churncast.core.saveable import Saveable
 from churncast.core.task import Task
-from churncast.decide.figures import customer_figures, typical_figures
+from churncast.decide.figures import customer_figures
 from churncast.decide.sentences import Wording
 
 REASONS = ("reason_1", "reason_2", "reason_3")
@@ -30,7 +30,7 @@ class Explainer(Saveable):
     """Loyal customers are the half of the active ones whom the model finds safest."""
 
     loyal: Floats  # a row of features; each idea's columns come from one real customer
-    typical: dict[str, float]  # the loyal customers' median figures
+    typical: dict[str, dict[str, float]]  # the loyal customers' median figures, for each idea that can be a reason
     shares: dict[str, float]  # of all the movement in log odds, by idea, largest first
 
     @staticmethod
@@ -44,11 +44,10 @@ class Explainer(Saveable):
             loyal[own] = _most_central(x[np.ix_(safest, own)])
         everyone = np.ones((len(columns), len(x)), bool)
         sizes = np.abs(_effects(fitted, x, loyal, list(columns.values()), everyone)).sum(axis=1)
-        shares = {
-            list(columns)[k]: float(sizes[k] / sizes.sum()) for k in np.argsort(-sizes, kind="stable") if sizes[k]
-        }
-        figures = customer_figures(data.records, pairs[safest], data.task, list(shares)[:MOST_IDEAS])
-        return Explainer(loyal, typical_figures(figures), shares)
+        ranked = sorted(zip(columns, sizes, strict=True), key=lambda each: -each[1])
+        shares = {idea: float(size / sizes.sum()) for idea, size in ranked if size}
+        figures = customer_figures(data.records, pairs[np.sort(safest)], data.task.period, list(shares)[:MOST_IDEAS])
+        return Explainer(loyal, {idea: own.medians() for idea, own in figures.items()}, shares)
 
     def drivers(self) -> pl.DataFrame:
         """How much each idea moves the forecasts of active customers, up or down."""
@@ -57,12 +56,12 @@ class Explainer(Saveable):
 
     def reasons(self, fitted: Fitted, task: Task, records: Records, pairs: Pairs, base: Base) -> pl.DataFrame:
         """Up to three sentences for each pair, the weightiest first."""
-        ideas = list(self.shares)[:MOST_IDEAS]
-        if not ideas or not len(pairs):
+        figures = customer_figures(records, pairs, task.period, list(self.typical)) if len(pairs) else {}
+        if not figures:
             return pl.DataFrame({name: pl.repeat(None, len(pairs), dtype=pl.String, eager=True) for name in REASONS})
-        wording = Wording.of(ideas, customer_figures(records, pairs, task, ideas), self.typical, len(pairs))
+        wording = Wording.of(figures, self.typical, len(pairs))
         by_idea = _columns_by_idea(fitted)
-        columns = [by_idea[idea] for idea in ideas]
+        columns = [by_idea[idea] for idea in figures]
 
         def choose(rows: slice) -> Ints:
             x = fitted.features.compute(records, pairs[rows], base)

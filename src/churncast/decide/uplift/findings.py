@@ -16,10 +16,11 @@ class Findings:
 
     outcome: str
     goal: str  # raise or lower
-    scores: pl.DataFrame  # customer_id, uplift, treatment (the best one), risk (of the unwanted outcome, untreated)
+    scores: pl.DataFrame  # customer_id, uplift, treatment (the best), risk (of failing the goal, untreated), outcome
     arms: pl.DataFrame  # arm, customers, rate, effect, low, high; the control comes first and has no effect
     curve: pl.DataFrame  # share treated (0 to 1, best first), gain for each customer of the whole table, low, high
     qini: Interval  # the area between the curve and the straight line of random targeting
+    qini_by_treatment: dict[str, Interval]  # the same, if only that treatment were on offer
     deciles: pl.DataFrame  # decile (1 is the best), customers, predicted, observed, low, high
     unbalanced: tuple[str, ...]  # columns that differ between the groups by more than chance allows
     left_out: dict[str, str]  # why each unused column is so
@@ -38,6 +39,11 @@ class Findings:
     def verdict(self) -> str:
         if self.beats_random:
             return "Choosing customers by uplift does better than choosing them at random."
+        if clear := [name for name, area in self.qini_by_treatment.items() if area.low > 0]:
+            return (
+                "With each customer given their best treatment, ranking them is not shown to beat chance. "
+                f"It does for {' and for '.join(clear)} alone."
+            )
         return "Choosing customers by uplift is no better than random: these data do not show who responds more."
 
     @property
