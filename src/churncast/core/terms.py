@@ -26,6 +26,10 @@ class Cover(NamedTuple):
     end: Ints  # its last day of cover; NEVER while it is open-ended
     finished: Ints  # the row of the term that had ended most lately, or -1
 
+    def due(self, day: Ints) -> Ints:
+        """The day on which cover may stop: its end, or the pair's own day while it is open-ended."""
+        return np.where((self.end == NEVER) | (self.term < 0), day, self.end)
+
 
 @dataclass(frozen=True)
 class Terms:

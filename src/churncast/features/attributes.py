@@ -28,22 +28,22 @@ class Quantity(Saveable):
 
     name: str
     is_date: bool
-    as_age: bool  # whether a date counts back from the pair's day, rather than on from 1970
+    as_age: bool  # whether a date becomes an age, rather than a calendar year
     low: float = -LARGEST
     median: float = 0.0
     high: float = LARGEST
     has_blanks: bool = False
 
     @staticmethod
-    def of(column: pl.Series, day: Ints, as_age: bool) -> Quantity | None:
+    def of(column: pl.Series, day: Ints, as_age: bool, mark_blanks: bool) -> Quantity | None:
         is_date = column.dtype == pl.Date
         values = Quantity(column.name, is_date, as_age).values(column, day)
         blank = np.isnan(values)
         if blank.all():
             return None
         low, median, high = np.quantile(values[~blank], [0, 0.5, 1]).tolist()
-        varies = low < high or blank.any()
-        return Quantity(column.name, is_date, as_age, low, median, high, bool(blank.any())) if varies else None
+        has_blanks = mark_blanks and bool(blank.any())
+        return Quantity(column.name, is_date, as_age, low, median, high, has_blanks) if low < high or has_blanks else None
 
     @property
     def names(self) -> list[str]:
@@ -99,12 +99,13 @@ class AttributeColumns(Block):
     @staticmethod
     def of(records: Records, pairs: Pairs) -> AttributeColumns:
         """Learns ranges and categories from these pairs. A column that never varies among them is left out."""
-        table = records.known(pairs)
+        table, day = records.known(pairs), _day_of_ages(records, pairs)
+        late = () if records.terms is None else records.terms.known_at_end  # blank only says that no term has ended
         most = min(MOST_LEVELS, max(2, ALL_LEVELS // max(1, table.dtypes.count(pl.String()))))
         encoders = (
             Category.of(column, most)
             if column.dtype == pl.String
-            else Quantity.of(column, pairs.day, as_age=records.labels is None)
+            else Quantity.of(column, day, as_age=records.labels is None, mark_blanks=column.name not in late)
             for column in table.select(sorted(table.columns))
         )
         return AttributeColumns(tuple(each for each in encoders if each is not None))
@@ -114,7 +115,7 @@ class AttributeColumns(Block):
         return tuple(Column(name, f"attribute:{each.name}") for each in self.encoders for name in each.names)
 
     def compute(self, records: Records, pairs: Pairs, base: Base) -> Floats:
-        table, at = records.known(pairs), 0
+        table, day, at = records.known(pairs), _day_of_ages(records, pairs), 0
         x = np.zeros((len(pairs), len(self.columns)), np.float32)
         for encoder in self.encoders:
             if encoder.name not in table.columns:
@@ -123,6 +124,11 @@ class AttributeColumns(Block):
                     "the --customers file that holds it."
                 )
             width = len(encoder.names)
-            encoder.fill(x[:, at : at + width], table[encoder.name], pairs.day)
+            encoder.fill(x[:, at : at + width], table[encoder.name], day)
             at += width
         return x
+
+
+def _day_of_ages(records: Records, pairs: Pairs) -> Ints:
+    """A policy's ages are those at its renewal."""
+    return pairs.day if records.terms is None else records.terms.cover(pairs).due(pairs.day)

@@ -8,14 +8,14 @@ from churncast.core.examples import Pairs
 from churncast.core.features import Block
 from churncast.core.records import Records
 from churncast.features.attributes import AttributeColumns
-from churncast.features.terms import Premium, Tenure
+from churncast.features.terms import Premium, RenewalDate, Tenure
 
 
 def static_blocks(records: Records) -> tuple[Block, ...]:
     """Blocks for the terms and attributes in a training sample; none if it has only a log."""
     blocks: list[Block] = []
     if (terms := records.terms) is not None:
-        blocks.append(Tenure())
+        blocks += [Tenure(), RenewalDate.of(terms, records.as_of)]
         if not np.isnan(terms.premium).all():
             blocks.append(Premium(float(np.nanmedian(terms.premium)), terms.offer))
     if records.attribute_names:

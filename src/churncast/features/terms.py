@@ -23,21 +23,15 @@ class Tenure(Block):
     def columns(self) -> tuple[Column, ...]:
         tenure = "policy_days", "terms_so_far", "first_term", "days_between_terms", "other_policies"
         renewal = "days_to_renewal", "days_overdue", "in_grace", "cancelled", "term_days", "open_ended"
-        return (
-            *(Column(name, "tenure") for name in tenure),
-            *(Column(name, "renewal") for name in renewal),
-            Column("renewal_season_sin"),
-            Column("renewal_season_cos"),
-        )
+        return (*(Column(name, "tenure") for name in tenure), *(Column(name, "renewal") for name in renewal))
 
     def compute(self, records: Records, pairs: Pairs, base: Base) -> Floats:
         terms, day = records.policies, pairs.day
         cover = terms.cover(pairs)
         term, first, previous = cover.term, terms.offsets[pairs.who], _previous(terms, pairs, cover)
         start, open_ended = terms.start[term], cover.end == NEVER
-        end = np.where(open_ended, day, cover.end)
+        end = cover.due(day)
         previous_end = np.where(terms.cancelled[previous] < day, terms.stop[previous], terms.end[previous])
-        season = 2 * np.pi * end / YEAR
         columns = [
             np.where(open_ended, day, start) - terms.start[np.minimum(first, term)],
             term - first + 1,
@@ -50,10 +44,35 @@ class Tenure(Block):
             terms.cancelled[term] < day,
             np.where(terms.end[term] == NEVER, 0, terms.end[term] - start),
             terms.end[term] == NEVER,
-            np.sin(season),
-            np.cos(season),
         ]
         return _stack(columns, cover)
+
+
+@dataclass(frozen=True)
+class RenewalDate(Block):
+    """Lapse rates drift. A date past `last` counts as `last`, so the latest level is carried on and no trend is."""
+
+    first: int
+    last: int
+
+    @staticmethod
+    def of(terms: Terms, as_of: int) -> RenewalDate:
+        """`last` leaves a tenth of the past after it, so that its level rests on many outcomes."""
+        past = terms.stop[terms.stop < as_of]
+        first, last = np.quantile(past, [0, 0.9]) if len(past) else (as_of, as_of)
+        return RenewalDate(int(first), int(last))
+
+    @property
+    def columns(self) -> tuple[Column, ...]:
+        """It takes two years to tell a season from a drift."""
+        seasons = [Column("renewal_season_sin"), Column("renewal_season_cos")] * (self.last - self.first >= 2 * YEAR)
+        return Column("renewal_year"), *seasons
+
+    def compute(self, records: Records, pairs: Pairs, base: Base) -> Floats:
+        cover = records.policies.cover(pairs)
+        due = cover.due(pairs.day)
+        year, angle = (due.clip(self.first, self.last) - self.first) / YEAR, 2 * np.pi * due / YEAR
+        return _stack([year, np.sin(angle), np.cos(angle)][: len(self.columns)], cover)
 
 
 @dataclass(frozen=True)

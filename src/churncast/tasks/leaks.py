@@ -17,8 +17,11 @@ from churncast.tasks.snapshots import snapshot_leaks
 
 EXAMPLES = 100_000
 TOO_GOOD = 0.6  # the share of the log loss that no honest column removes by itself
-TOO_GOOD_IF_NAMED = 0.15  # the same, for a column whose name speaks of the outcome
-OUTCOME_WORDS = "churn* lapse* cancel* terminat* surrender* exit* attrit* closed renewed retained left reason status"
+TOO_GOOD_IF_NAMED = {  # the same, for a column whose name has one of these words; the first match decides
+    "prior previous past earlier": TOO_GOOD,
+    "churn* lapse* cancel* terminat* surrender* exit* attrit* renewed retained": 0.03,
+    "status reason cause closed active": 0.15,
+}
 
 
 def guard(records: Records, task: Task, keep: Collection[str] = ()) -> tuple[Records, dict[str, str]]:
@@ -64,9 +67,9 @@ def _gives_away(column: pl.Series, churned: Floats, half: Bools) -> str | None:
         if _is_one_sided(group, churned):
             return f"it gives the outcome away: of the {size:,} rows where it is {which}, {leavers:,} churned"
     explained = _explained(_bins(column), churned, half)
-    if explained >= (TOO_GOOD_IF_NAMED if mentions(column.name, OUTCOME_WORDS) else TOO_GOOD):
-        return f"it gives the outcome away: by itself it removes {explained:.0%} of the log loss"
-    return None
+    bar = next((bar for words, bar in TOO_GOOD_IF_NAMED.items() if mentions(column.name, words)), TOO_GOOD)
+    cause = "it gives the outcome away" if explained >= TOO_GOOD else "it is named for the outcome and follows it"
+    return f"{cause}: by itself it removes {explained:.0%} of the log loss" if explained >= bar else None
 
 
 def _groups(column: pl.Series) -> Iterator[tuple[str, Bools]]:
