@@ -7,14 +7,19 @@ from datetime import date
 from pathlib import Path
 from typing import Any
 
+import polars as pl
+
 from churncast.core.days import to_day
 from churncast.core.errors import InputError
 from churncast.core.reading import Reading
 from churncast.options import Options
 from churncast.read.records import read_records
+from churncast.read.sources import files_of
 from churncast.run.buckets import Buckets, MemoryBuckets
-from churncast.run.forecast import SAMPLE_CUSTOMERS, Job
+from churncast.run.job import SAMPLE_CUSTOMERS, Job
 from churncast.tasks.choose import choose_task
+
+ROWS_IN_MEMORY = 40_000_000
 
 
 def make_options(keywords: dict[str, Any]) -> Options:
@@ -38,10 +43,29 @@ def open_job(source: Any, options: Options, as_of: date | str | None, horizon: i
 
 
 def open_buckets(source: Any, options: Options, as_of: date | str | None) -> tuple[Buckets, Reading]:
-    records, reading = read_records(source, options, None if as_of is None else to_day(as_of))
+    """On Spark for a Spark DataFrame, in temporary files for a huge Parquet log, and else in memory."""
+    day = None if as_of is None else to_day(as_of)
+    if type(source).__module__.startswith("pyspark."):
+        from churncast.spark.read import read_frame
+
+        return read_frame(source, options, day)
+    if not options.label and (rows := _parquet_rows(source, options.activity)) > ROWS_IN_MEMORY:
+        from churncast.run.buckets_disk import DiskSplitter
+        from churncast.run.buckets_read import read_split
+
+        return read_split(DiskSplitter(rows), source, options, day)
+    records, reading = read_records(source, options, day)
     return MemoryBuckets(records), reading
 
 
 def inputs_of(*sources: Any) -> list[Path]:
-    """The files and folders that a run reads, which its output must never replace."""
-    return [Path(each) for each in sources if isinstance(each, str | Path)]
+    """The files that a run reads, which its output must never replace."""
+    return [file for source in sources for file in files_of(source)]
+
+
+def _parquet_rows(*sources: Any) -> int:
+    files = [file for file in inputs_of(*sources) if file.suffix.lower() == ".parquet" and file.is_file()]
+    try:
+        return sum(pl.scan_parquet(file, glob=False).select(pl.len()).collect().item() for file in files)
+    except (OSError, pl.exceptions.PolarsError):
+        return 0  # the reader will say what is wrong

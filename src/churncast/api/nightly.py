@@ -7,8 +7,7 @@ from pathlib import Path
 
 from churncast.core.days import to_day
 from churncast.decide.monitor_export import refuse_early_end
-from churncast.run.forecast import ForecastRun, Job
-from churncast.run.score import ScoreRun
+from churncast.run.job import Job, Run
 from churncast.store.history import Changes, ScoreHistory
 
 
@@ -22,7 +21,7 @@ def check_history(folder: str | Path | None, job: Job, as_of: date | str | None)
         refuse_early_end(job.buckets.sample(0).as_of, history.days()[-1], "the history")
 
 
-def record_history(folder: str | Path | None, run: ForecastRun | ScoreRun, as_of: date | str | None) -> Changes | None:
+def record_history(folder: str | Path | None, run: Run, as_of: date | str | None) -> Changes | None:
     if folder is None:
         return None
     is_undated = run.trained.task.out_of_fold  # a table

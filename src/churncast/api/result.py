@@ -16,6 +16,7 @@ from churncast.core.arrays import Floats
 from churncast.core.days import to_date
 from churncast.core.errors import InputError
 from churncast.run.forecast import ForecastRun
+from churncast.run.job import Run
 from churncast.run.score import ScoreRun
 from churncast.run.trained import CURVE_PREFIX
 from churncast.store.model import save_as_of, save_model
@@ -25,14 +26,14 @@ from churncast.store.tables import write_csv, write_scores
 if TYPE_CHECKING:
     from churncast.store.history import Changes
 
-Run = TypeVar("Run", ForecastRun, ScoreRun)
+AnyRun = TypeVar("AnyRun", bound=Run)
 
 
 @dataclass(frozen=True, repr=False)
-class Result(Generic[Run]):
+class Result(Generic[AnyRun]):
     """Tables of customers are Polars frames: lazy ones for a log too large for memory, and Spark's on Spark."""
 
-    run: Run
+    run: AnyRun
     inputs: Sequence[Path] = ()  # what saving must never overwrite
     changes: Changes | None = None  # with a history: whose risk rose most, and the accuracy of earlier days
 
@@ -71,7 +72,7 @@ class Result(Generic[Run]):
         """The chance that each customer's event comes after day `start` and by day `stop`."""
         if start > stop:
             raise InputError("The start must not come after the stop.")
-        return self._read_curves((start, stop), ["probability"], lambda at: np.maximum(at[:, :1] - at[:, 1:], 0))
+        return self._read_curves((start, stop), ["probability"], curves.between)
 
     def _read_curves(self, days: Sequence[float], names: list[str], read: Callable[[Floats], Floats]) -> Any:
         columns = self.run.scored.top.columns

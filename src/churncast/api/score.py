@@ -10,7 +10,7 @@ from churncast.api.job import inputs_of, make_options, open_buckets
 from churncast.api.nightly import check_history, record_history
 from churncast.api.result import ForecastResult, ScoreResult
 from churncast.core.progress import Progress, quiet
-from churncast.run.forecast import Job
+from churncast.run.job import Job
 from churncast.run.score import run_score
 from churncast.store.model import DESCRIPTION, load_model
 

@@ -35,6 +35,7 @@ def command(
 ) -> None:
     """Fit a model, check it on the past, and score every customer."""
     chosen = opt.parse_settings(settings, window=window, select=select)
+    scoring.check_database(write_to, write_table)
     forecast_to(
         out, source, not no_report, spark,
         horizon=horizon, as_of=as_of, by=by, model=model, settings=chosen, tune=tune, seed=seed, history=history,

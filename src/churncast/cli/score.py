@@ -27,6 +27,7 @@ def command(
         from churncast.api.score import score
 
         scoring.check_out(out, source)
+        scoring.check_database(write_to, write_table)
         with scoring.opened(source, spark) as records:
             result = score(
                 records, model, as_of=as_of, history=history, allow_quiet=allow_quiet, progress=progress, **options

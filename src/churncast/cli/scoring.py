@@ -11,8 +11,7 @@ from churncast.cli import options as opt
 from churncast.cli import terminal
 
 if TYPE_CHECKING:
-    from churncast.run.forecast import ForecastRun
-    from churncast.run.score import ScoreRun
+    from churncast.run.job import Run
     from churncast.store.history import Changes
 
 History = Annotated[Path | None, opt.flag("DIR", "Keep each day's scores here, and compare them.", opt.OUTPUT)]
@@ -43,17 +42,24 @@ def opened(source: Any, master: str | None) -> Iterator[Any]:
         yield frame
 
 
+def check_database(url: str | None, table: str) -> None:
+    if url:
+        from churncast.store.database import check_target
+
+        check_target(url, table)
+
+
 def write_to_database(out: Path, url: str | None, table: str) -> None:
     if url:
         import polars as pl
 
         from churncast.store.database import write_scores
 
-        write_scores(pl.read_parquet(out / "scores.parquet", glob=False), url, table)
+        write_scores(pl.scan_parquet(out / "scores.parquet", glob=False), url, table)
         terminal.say(f"Wrote the scores to the table {table}.")
 
 
-def show_totals(title: str, run: ForecastRun | ScoreRun) -> None:
+def show_totals(title: str, run: Run) -> None:
     from churncast.core.days import to_date
 
     task, totals, (low, high) = run.job.task, run.scored.totals, run.interval
@@ -65,7 +71,7 @@ def show_totals(title: str, run: ForecastRun | ScoreRun) -> None:
     )
 
 
-def show_top(run: ForecastRun | ScoreRun) -> None:
+def show_top(run: Run) -> None:
     active = run.scored.top.filter(status="active").head(TOP_SHOWN)
     rows = active.select("customer_id", "churn_probability", "value_at_risk", "reason_1").iter_rows()
     terminal.heading("Most at risk, by value")

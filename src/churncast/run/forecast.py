@@ -12,35 +12,15 @@ import polars as pl
 
 from churncast.core.model import Training
 from churncast.core.progress import Progress, quiet
-from churncast.core.reading import Reading
 from churncast.core.records import Records
-from churncast.core.task import Task
 from churncast.decide.monitor import Profile
 from churncast.decide.reasons import Explainer
-from churncast.evaluate.interval import churner_interval, period_error
+from churncast.evaluate.interval import period_error
 from churncast.evaluate.self_check import Backtest, self_check
 from churncast.models.settings import build_model
 from churncast.options import Options
-from churncast.run.buckets import Buckets, Scored
+from churncast.run.job import SAMPLE_CUSTOMERS, Job, Run  # noqa: F401
 from churncast.run.trained import Trained
-from churncast.tasks.leaks import guard
-
-SAMPLE_CUSTOMERS = 100_000
-
-
-@dataclass(frozen=True)
-class Job:
-    """An opened source, and the question to ask of it."""
-
-    buckets: Buckets
-    task: Task
-    reading: Reading
-    notes: tuple[str, ...] = ()
-
-    def training(self, seed: int) -> tuple[Training, dict[str, str]]:
-        """What a model may learn from, and the columns left out as leaks, each with its reason."""
-        sample, leaks = guard(self.buckets.sample(SAMPLE_CUSTOMERS), self.task, self.reading.options.keep)
-        return Training(sample, self.task.learn(sample), self.buckets.summarise(), seed), leaks
 
 
 @dataclass(frozen=True)
@@ -54,26 +34,16 @@ class Method:
 
 
 @dataclass(frozen=True)
-class ForecastRun:
-    """Everything that a forecast found. All but `scored.table` is of bounded size."""
+class ForecastRun(Run):
+    """Everything that a forecast found."""
 
-    job: Job
-    data: Training  # the sample; the backtest's positions refer to its records
     leaks: dict[str, str]
-    backtest: Backtest
-    trained: Trained
-    scored: Scored
+    backtest: Backtest  # its positions refer to the records of `data`
     tables: dict[str, pl.DataFrame]  # by title: what the fit and the tuning found, and churn by segment
 
     @property
     def notes(self) -> tuple[str, ...]:
-        return (*self.job.reading.notes, *self.job.notes, *self.trained.fitted.notes())
-
-    @property
-    def interval(self) -> tuple[float, float]:
-        """The range that holds the number of active customers who churn, nine times in ten."""
-        totals = self.scored.totals
-        return churner_interval(totals.active, totals.expected, totals.variance, self.trained.period_sd)
+        return (*super().notes, *self.trained.fitted.notes())
 
     @cached_property
     def top_records(self) -> Records:
@@ -119,7 +89,7 @@ def run_forecast(job: Job, method: Method, by: str | None = None, progress: Prog
     )
     progress("Scoring every customer")
     scored = job.buckets.score(partial(trained.score, base=data.base, out_of_fold=_out_of_fold(data, backtest)))
-    return ForecastRun(replace(job, task=data.task), data, leaks, backtest, trained, scored, fitted.tables() | tables)
+    return ForecastRun(replace(job, task=data.task), data, trained, scored, leaks, backtest, fitted.tables() | tables)
 
 
 def _out_of_fold(data: Training, backtest: Backtest) -> pl.DataFrame | None:

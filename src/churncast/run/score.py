@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import partial
 
 import numpy as np
@@ -14,30 +14,16 @@ from churncast.core.errors import InputError
 from churncast.core.model import Training
 from churncast.core.progress import Progress, quiet
 from churncast.decide.monitor_export import carried_to, export_notes, is_subset, refuse_early_end, refuse_lost_days
-from churncast.evaluate.interval import churner_interval
-from churncast.run.buckets import Scored
-from churncast.run.forecast import SAMPLE_CUSTOMERS, Job
+from churncast.run.job import SAMPLE_CUSTOMERS, Job, Run
 from churncast.run.trained import Trained
 
 LEAST_OLD_AGE = 90  # days; a model is old once this and one period have passed
 
 
 @dataclass(frozen=True)
-class ScoreRun:
-    """All but `scored.table` is of bounded size."""
-
-    job: Job
-    data: Training  # a sample of the fresh records, with the summary that the scores used
-    trained: Trained
-    scored: Scored
+class ScoreRun(Run):
     subset: bool  # whether the records hold only some of the customers
     drift: pl.DataFrame
-    notes: tuple[str, ...]
-
-    @property
-    def interval(self) -> tuple[float, float]:
-        totals = self.scored.totals
-        return churner_interval(totals.active, totals.expected, totals.variance, self.trained.period_sd)
 
 
 def run_score(
@@ -61,8 +47,8 @@ def run_score(
     drift = trained.profile.drift(trained.fitted, data)
     if subset:
         drift = drift.clear()
-    notes = (*job.reading.notes, *_base_notes(fresh, saved, subset), *_age_notes(trained, fresh), *_drift_notes(drift))
-    return ScoreRun(job, data, trained, scored, subset, drift, notes)
+    notes = (*_base_notes(fresh, saved, subset), *_age_notes(trained, fresh), *_drift_notes(drift))
+    return ScoreRun(replace(job, notes=notes), data, trained, scored, subset, drift)
 
 
 def _base_notes(fresh: Base, saved: Base, subset: bool) -> list[str]:

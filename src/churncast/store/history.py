@@ -12,7 +12,7 @@ import polars as pl
 from churncast.core.days import to_date, to_day
 from churncast.core.errors import InputError
 from churncast.decide.monitor_scores import Grade, grade, risers
-from churncast.run.forecast import ForecastRun, Job
+from churncast.run.job import Job, Run
 from churncast.run.score import ScoreRun
 from churncast.store.output import check, publish
 from churncast.store.tables import write_parquet
@@ -47,7 +47,7 @@ class ScoreHistory:
                 f"{self.folder} holds scores for {kept}; these are for {asked}. Choose another --history folder."
             )
 
-    def record(self, run: ForecastRun | ScoreRun, day: int) -> Changes:
+    def record(self, run: Run, day: int) -> Changes:
         """Add or replace one day's scores, and grade the earlier days that can now be graded."""
         task, notes = run.trained.task, []
         fitted_on = day if task.out_of_fold else run.trained.base.as_of
@@ -69,7 +69,7 @@ class ScoreHistory:
             (new / INDEX).write_text(json.dumps(index, indent=1) + "\n", "utf-8")
         return Changes(rising, _accuracy(grades), (*notes, *_accuracy_notes(grades)))
 
-    def _grades(self, run: ForecastRun | ScoreRun, day: int) -> dict[str, Grade]:
+    def _grades(self, run: Run, day: int) -> dict[str, Grade]:
         """A day is graded once, or again while outcomes are pending. Part of the base would grade it unfairly."""
         grades = {when: Grade(**each) for when, each in self._index().get("grades", {}).items()}
         grades.pop(str(to_date(day)), None)
@@ -110,7 +110,7 @@ def _question(job: Job) -> str:
 def _accuracy(grades: dict[str, Grade]) -> pl.DataFrame:
     schema = {"as_of": pl.String} | dict.fromkeys(Grade._fields, pl.Float64)
     table = pl.DataFrame([(when, *each) for when, each in grades.items()], schema, orient="row").fill_nan(None)
-    return table.cast({"as_of": pl.Date, "customers": pl.Int64, "pending": pl.Int64})
+    return table.with_columns(pl.col("as_of").str.to_date("%F"), pl.col("customers", "pending").cast(pl.Int64))
 
 
 def _accuracy_notes(grades: dict[str, Grade]) -> list[str]:
