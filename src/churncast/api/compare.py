@@ -18,7 +18,7 @@ from churncast.evaluate.comparison import Comparison
 from churncast.evaluate.entrants import entrants
 from churncast.evaluate.rounds import Design
 from churncast.metrics.empc import Campaign
-from churncast.run.forecast import SAMPLE_CUSTOMERS
+from churncast.run.job import SAMPLE_CUSTOMERS
 from churncast.store.output import publish
 from churncast.store.tables import write_csv
 

@@ -36,7 +36,7 @@ TABLES = {
         "AUC(t)": "time_auc",
         "median rule": "median_accuracy",
     },
-    "Validation, on customers held out of the training period, and time": {
+    "Validation on held-out customers, and speed": {
         "validation log loss": "validation_log_loss",
         "validation AUC": "validation_auc",
         "fit s": "fit_seconds",
@@ -114,5 +114,6 @@ def _show_columns(title: str, board: pl.DataFrame, columns: dict[str, str]) -> N
 
     if set(columns.values()) <= set(board.columns):
         terminal.heading(title)
-        rows = [[cell(row, name) for name in ("model", *columns.values())] for row in board.to_dicts()]
+        graded = [row for row in board.to_dicts() if any(row[name] is not None for name in columns.values())]
+        rows = [[cell(row, name) for name in ("model", *columns.values())] for row in graded]
         terminal.show_rows(["model", *columns], rows)

@@ -13,7 +13,7 @@ from churncast.cli.simulate import Customers, Kind, forecast_options
 
 def command(
     kind: Kind = "shop",
-    customers: Customers = 8000,
+    customers: Customers = 5000,
     seed: opt.Seed = 0,
     out: opt.Out = Path("churncast-demo"),
     no_report: opt.NoReport = False,

@@ -14,6 +14,7 @@ from churncast.core.examples import Pairs
 from churncast.core.features import Features
 from churncast.core.model import Fitted, Model, Training
 from churncast.core.records import Records
+from churncast.core.task import Task
 from churncast.evaluate.comparison import DailyStudy
 from churncast.evaluate.lead_time import lead_times, on_the_list
 from churncast.evaluate.rounds import Design, Round
@@ -67,7 +68,7 @@ class Study:
         return self.data.task.period if self.data.task.event == "return" else len(self.days) // 2
 
     def run(self) -> DailyStudy:
-        rows = self._rows()
+        rows = active_rows(self.data.task, self.followed, self.days)
         pairs = Pairs(rows["who"].to_numpy(), rows["day"].to_numpy())
         parts = []
         for (model, refreshed), fitted in self._fits().items():
@@ -76,15 +77,6 @@ class Study:
             parts.append([table.select(*labels, pl.all()) for table in self._grade(rows.with_columns(churn=churn))])
         summary, by_day, warning = (pl.concat(tables).fill_nan(None) for tables in zip(*parts, strict=True))
         return DailyStudy(summary, by_day, warning, self._verdict(summary))
-
-    def _rows(self) -> pl.DataFrame:
-        """Every active customer on every day, with that day's own label."""
-        task, frames = self.data.task, []
-        for day in self.days:
-            examples = task.label(self.followed, Pairs.on(task.at_risk(self.followed, day), day))
-            active = examples[examples.active]
-            frames.append(pl.DataFrame({"who": active.who, "day": active.day, "churned": active.churned}))
-        return pl.concat(frames).sort("who", "day")
 
     def _fits(self) -> dict[tuple[str, str], Fitted]:
         """By name and refresh. The middle one separates the gain of fresher scores from that of finer inputs."""
@@ -113,6 +105,16 @@ class Study:
             f"of {daily['churners']:,} churners and monthly scores {monthly['flagged']:.0%}. On average, counting a "
             f"missed churner as 0, daily scores warned {abs(gain):.1f} days {'earlier' if gain >= 0 else 'later'}."
         )
+
+
+def active_rows(task: Task, records: Records, days: range) -> pl.DataFrame:
+    """Every active customer on every day, with that day's own label."""
+    frames = []
+    for day in days:
+        examples = task.label(records, Pairs.on(task.at_risk(records, day), day))
+        active = examples[examples.active]
+        frames.append(pl.DataFrame({"who": active.who, "day": active.day, "churned": active.churned}))
+    return pl.concat(frames).sort("who", "day")
 
 
 def _figures(rows: pl.DataFrame) -> dict[str, float]:
