@@ -15,7 +15,9 @@ def test_a_constant_hazard_is_read_back_exactly(rate, day):
     assert hazard(DAYS, survival) == pytest.approx(rate)
     assert cumulative_hazard(survival)[0] == pytest.approx(rate * np.array(DAYS))
     assert survival_at(DAYS, survival, [day])[0, 0] == pytest.approx(np.exp(-rate * day))
-    assert between(DAYS, survival, day, 90)[0] == pytest.approx(np.exp(-rate * day) - np.exp(-rate * 90))
+    assert between(survival_at(DAYS, survival, [day, 90])).item() == pytest.approx(
+        np.exp(-rate * day) - np.exp(-rate * 90)
+    )
     assert median_wait(DAYS, survival)[0] == pytest.approx(np.log(2) / rate)
 
 
@@ -37,4 +39,4 @@ def test_a_curve_that_reaches_zero_gives_finite_answers():
     survival = np.array([[0.9, 0, 0, 0]], np.float32)
     assert np.isfinite(hazard(DAYS, survival)).all()
     assert 1 < median_wait(DAYS, survival)[0] < 5
-    assert between(DAYS, survival, 1, 40)[0] == pytest.approx(0.9)
+    assert between(survival)[0] == pytest.approx([0.9, 0, 0])

@@ -45,7 +45,7 @@ def test_worked_example(cure, expected):
     with jax.enable_x64():
         losses = [float(Likelihood(whole)(gap(cure=cure), DAYS, COMPLETE, ALL).sum()) for whole in (False, True)]
     at_silence, gone = silent.extras["survival_at_silence"][0], 1 - silent.extras["p_alive"][0]
-    found = at_silence, between(CLOCK.days, fresh.survival, 10, 20)[0], silent.churn[0], gone, *losses
+    found = at_silence, between(fresh.survival)[0, 0], silent.churn[0], gone, *losses
     assert found == pytest.approx(expected, abs=1e-6)
 
 

@@ -17,6 +17,7 @@ from churncast.core.base import Base
 from churncast.core.examples import Pairs
 from churncast.core.features import Features
 from churncast.core.model import Training
+from churncast.metrics.binary import log_loss
 from churncast.metrics.kaplan_meier import Steps
 from churncast.models.registry import model_class
 from churncast.models.survival.clock import Clock
@@ -192,6 +193,17 @@ def test_churn_in_a_table_is_the_chance_of_leaving_while_followed(name):
     assert forecast.churn.mean() == pytest.approx(event.mean(), abs=0.03)
 
 
+@pytest.mark.parametrize("name", ["cox", "weibull"])
+def test_churn_stays_calibrated_where_risky_customers_are_followed_for_less_long(name):
+    x, time, event = waits(rows=3000)
+    followed = np.where(x[:, 0] > 0, 3, 30)
+    time, event = np.minimum(time, followed), event & (time <= followed)
+    data = table(x, time, event)
+    forecast = forecast_for_all(model_class(name, "table+duration")().fit(data), data)
+    assert forecast.churn.mean() == pytest.approx(event.mean(), abs=0.01)
+    assert log_loss(data.records.labels.churned, forecast.churn) <= log_loss(event, np.full(3000, event.mean()))
+
+
 @pytest.mark.parametrize("name", REGRESSIONS)
 @pytest.mark.parametrize(
     ("time", "event"),
@@ -202,7 +214,7 @@ def test_degenerate_tables_give_finite_forecasts(name, time, event):
     data = table(waits(rows=8)[0], time, event)
     forecast = forecast_for_all(model_class(name, "table+duration")().fit(data), data)
     assert np.isfinite(forecast.survival).all()
-    assert (forecast.churn.mean() < 0.05) == (not event.any())
+    assert forecast.churn.mean() == pytest.approx(event.mean(), abs=0.11)
 
 
 def test_whole_days_do_not_slow_the_exponential_rate():
@@ -214,4 +226,4 @@ def test_whole_days_do_not_slow_the_exponential_rate():
 
 def test_a_long_silence_lowers_the_hazard_of_coming_back():
     ratios = Cox().fit(training(random_log())).tables()["Hazard ratios for coming back"]
-    assert ratios.filter(feature="log_days_away")["high"].item() < 1
+    assert ratios.filter(feature="days_silent")["high"].item() < 1

@@ -31,10 +31,9 @@ def survival_at(days: Sequence[float], survival: Floats, wanted: Sequence[float]
     return found
 
 
-def between(days: Sequence[float], survival: Floats, start: float, stop: float) -> Floats:
-    """The chance that the event comes after day `start` and by day `stop`."""
-    ends = survival_at(days, survival, (start, stop))
-    return np.maximum(ends[:, 0] - ends[:, 1], 0)
+def between(survival: Floats) -> Floats:
+    """For each two neighbouring days, the chance that the event comes after the first and by the second."""
+    return np.maximum(survival[:, :-1] - survival[:, 1:], 0)
 
 
 def median_wait(days: Sequence[float], survival: Floats) -> Floats:

@@ -6,10 +6,11 @@ from dataclasses import dataclass, replace
 
 import numpy as np
 
-from churncast.core.arrays import Floats
+from churncast.core.arrays import Floats, logit, sigmoid
 from churncast.core.forecast import Forecast
 from churncast.core.saveable import Saveable
 from churncast.core.task import Task
+from churncast.models.tabular.logit import fit_logit
 from churncast.tasks.labelled import Labelled
 
 
@@ -18,6 +19,8 @@ class Clock(Saveable):
     days: tuple[int, ...]
     horizon: int
     follow_up: tuple[float, ...] = ()  # for departures: the share of customers who are followed until each day
+    slope: float = 1.0  # for departures: the calibration of the log odds
+    shift: float = 0.0
 
     @staticmethod
     def of(task: Task) -> Clock:
@@ -33,4 +36,10 @@ class Clock(Saveable):
         if not self.follow_up:
             return Forecast.of_waits(survival, self.days, self.horizon, **extras)
         curves = Forecast.of_waits(survival, self.days, self.days[-1], **extras)
-        return replace(curves, churn=np.clip((1 - survival) @ self.follow_up, 0, 1).astype(np.float32))
+        churn = sigmoid(self.slope * logit((1 - survival) @ self.follow_up) + self.shift)
+        return replace(curves, churn=churn.astype(np.float32))
+
+    def calibrated(self, churn: Floats, churned: Floats) -> Clock:
+        """Fits a table's forecasts to its labels, since risky customers are often newer and followed for less long."""
+        slope, shift = fit_logit(logit(churn)[:, None], churned, penalty=1.0).tolist()
+        return replace(self, slope=slope, shift=shift)

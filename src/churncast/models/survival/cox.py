@@ -8,13 +8,14 @@ import numpy as np
 import polars as pl
 
 from churncast.core.arrays import Bools, Floats, offsets_of
+from churncast.core.examples import Examples
+from churncast.core.features import Features
 from churncast.core.forecast import Forecast
-from churncast.core.model import Fitted, Training
 from churncast.features.scaling import Scaler
 from churncast.metrics.kaplan_meier import Steps
 from churncast.models.newton import Peak, Slopes, maximise, summed
 from churncast.models.survival.clock import Clock
-from churncast.models.survival.regression import Regression, linear, ratio_table, variances
+from churncast.models.survival.regression import FittedRegression, Regression, variances
 
 
 class PartialLikelihood:
@@ -102,30 +103,20 @@ class PartialLikelihood:
 
 
 @dataclass(frozen=True)
-class FittedCox(Fitted):
-    scaler: Scaler
-    beta: Floats
-    variance: Floats
+class FittedCox(FittedRegression):
     baseline: Floats  # the survival of an average customer on each day of the clock
-    clock: Clock
 
     def forecast(self, x: Floats) -> Forecast:
-        risk = np.exp(linear(self.scaler(x), self.beta))
+        risk = np.exp(self.linear(x))
         return self.clock.forecast(self.baseline ** risk[:, None], relative_hazard=risk)
 
-    def represent(self, x: Floats) -> Floats:
-        return self.scaler(x)
-
     def tables(self) -> dict[str, pl.DataFrame]:
-        ratios = ratio_table("hazard_ratio", self.features, self.scaler, self.beta, self.variance)
-        return {f"Hazard ratios for {self.clock.event}": ratios}
+        return {f"Hazard ratios for {self.clock.event}": self.ratios("hazard_ratio")}
 
 
-@dataclass(frozen=True)
 class Cox(Regression):
-    def fit(self, data: Training) -> FittedCox:
-        features, scaler, x, waits = self.design(data)
-        likelihood, clock = PartialLikelihood(x, waits.time, waits.event), Clock.of(data.task)
+    def estimate(self, features: Features, scaler: Scaler, clock: Clock, x: Floats, waits: Examples) -> FittedCox:
+        likelihood = PartialLikelihood(x, waits.time, waits.event)
         beta, _, covariance = likelihood.maximise(self.ridge)
         variance = variances(covariance, self.ridge, likelihood.scores(beta), waits.who)
-        return FittedCox(features, scaler, beta, variance, likelihood.baseline(beta).at(clock.days), clock)
+        return FittedCox(features, scaler, clock, beta, variance, likelihood.baseline(beta).at(clock.days))

@@ -36,7 +36,7 @@ class FittedKaplanMeier(Fitted):
 class KaplanMeier(Model):
     def fit(self, data: Training) -> FittedKaplanMeier:
         clock = Clock.of(data.task)
-        if data.task.event == "departure":
+        if clock.follow_up:
             examples = data.examples(MOST_ROWS, partial=True)
             return FittedKaplanMeier(Features(()), Steps.of(examples.time, examples.event), clock)
         return FittedKaplanMeier(Features((Gaps(0),)), Steps.of(*gaps_after_visits(data.records)), clock)

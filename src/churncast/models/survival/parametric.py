@@ -9,13 +9,14 @@ import numpy as np
 import polars as pl
 
 from churncast.core.arrays import Bools, Floats
+from churncast.core.examples import Examples
+from churncast.core.features import Features
 from churncast.core.forecast import Forecast
-from churncast.core.model import Fitted, Training
 from churncast.features.scaling import Scaler
 from churncast.models.newton import Peak, Slopes, maximise, summed
 from churncast.models.survival.clock import Clock
 from churncast.models.survival.families import FAMILIES, Family
-from churncast.models.survival.regression import Regression, linear, ratio_table, variances
+from churncast.models.survival.regression import FittedRegression, Regression, variances
 
 STEP = 1e-4  # of the finite differences
 WEAK_RIDGE = 0.01  # on the intercept and the shape
@@ -72,24 +73,17 @@ class CensoredLikelihood:
 
 
 @dataclass(frozen=True)
-class FittedParametric(Fitted):
+class FittedParametric(FittedRegression):
     family: str
-    scaler: Scaler
-    beta: Floats
-    variance: Floats
     intercept: float
     shape: float
     log_likelihood: float
-    clock: Clock
 
     def forecast(self, x: Floats) -> Forecast:
-        log_scale = self.intercept + linear(self.scaler(x), self.beta)
+        log_scale = self.intercept + self.linear(x)
         with np.errstate(over="ignore", divide="ignore"):  # either gives a survival of exactly 0 or 1
             log_survival = FAMILIES[self.family].log_survival(np.log(self.clock.days) - log_scale[:, None], self.shape)
         return self.clock.forecast(np.exp(log_survival), scale=np.exp(log_scale))
-
-    def represent(self, x: Floats) -> Floats:
-        return self.scaler(x)
 
     def tables(self) -> dict[str, pl.DataFrame]:
         family, fit = FAMILIES[self.family], {"scale of an average customer": float(np.exp(self.intercept))}
@@ -97,30 +91,27 @@ class FittedParametric(Fitted):
             fit[f"shape {family.shape_name}"] = float(family.usual_shape(self.shape))
         parameters = len(fit) + int(np.count_nonzero(self.scaler.factor))
         fit |= {"log-likelihood": self.log_likelihood, "AIC": 2 * (parameters - self.log_likelihood)}
-        ratios = ratio_table("time_ratio", self.features, self.scaler, self.beta, self.variance)
         return {
             "Parameters": pl.DataFrame({"parameter": list(fit), "value": list(fit.values())}),
-            f"Ratios of the time until {self.clock.event}": ratios,
+            f"Ratios of the time until {self.clock.event}": self.ratios("time_ratio"),
         }
 
 
 class Parametric(Regression):
     family: ClassVar[str]
 
-    def fit(self, data: Training) -> FittedParametric:
-        features, scaler, x, waits = self.design(data)
-        if data.task.event == "return":
-            time = waits.time - 0.5 * waits.event  # a return comes, on average, halfway through its day
-        else:
+    def estimate(
+        self, features: Features, scaler: Scaler, clock: Clock, x: Floats, waits: Examples
+    ) -> FittedParametric:
+        if clock.follow_up:
             time = np.maximum(waits.time, waits.time[waits.time > 0].min(initial=1) / 2)  # 0 has no logarithm
+        else:
+            time = waits.time - 0.5 * waits.event  # a return comes, on average, halfway through its day
         likelihood = CensoredLikelihood(FAMILIES[self.family], x, time, waits.event)
         point, value, covariance = likelihood.maximise(self.ridge)
-        variance = variances(covariance, likelihood.ridges(self.ridge), likelihood.scores(point), waits.who)
-        intercept, shape = point[-2:].tolist()
-        clock = Clock.of(data.task)
-        return FittedParametric(
-            features, self.family, scaler, point[:-2], variance[:-2], intercept, shape, value, clock
-        )
+        variance = variances(covariance, likelihood.ridges(self.ridge), likelihood.scores(point), waits.who)[:-2]
+        beta, (intercept, shape) = point[:-2], point[-2:].tolist()
+        return FittedParametric(features, scaler, clock, beta, variance, self.family, intercept, shape, value)
 
 
 class Exponential(Parametric):
