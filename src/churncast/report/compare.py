@@ -6,10 +6,11 @@ from typing import TYPE_CHECKING, Any
 
 import polars as pl
 
-from churncast.evaluate.comparison import Comparison
+from churncast.evaluate.comparison import Comparison, DailyStudy
+from churncast.metrics.binary import Confusion
 from churncast.report import compare_figures as figures
 from churncast.report import words
-from churncast.report.account import account
+from churncast.report.account import Account
 from churncast.report.figure import Figure, as_charts, drawn
 from churncast.report.page import Fact, Verdict, render
 from churncast.report.table import Table
@@ -47,10 +48,9 @@ def page(comparison: Comparison) -> str:
         source=comparison.reading.source,
         sections=SECTIONS,
         figures=groups,
-        daily=comparison.daily and Table.of("Each model, by how often it is refreshed", comparison.daily.summary),
+        daily=comparison.daily and _daily(comparison.daily),
         tables=[Table.of(title, table) for title, table in comparison.tables.items()],
-        lists=account(comparison.reading, {}, settings),
-        notes=list(dict.fromkeys([*comparison.reading.notes, *comparison.notes])),
+        account=Account.of(comparison.reading, comparison.leaks, settings, comparison.notes),
     )
 
 
@@ -64,18 +64,21 @@ def snippet(comparison: Comparison) -> str:
 
 def _figures(comparison: Comparison) -> dict[str, dict[str, Figure]]:
     over_time, daily = comparison.over_time, comparison.daily
+    matrices = {model: Confusion(*counts) for model, *counts in comparison.confusion.rows()}
+    maps = {points["model"][0]: points for points in comparison.maps.partition_by("model")}
     return {
         "leaderboard": drawn(log_loss=figures.log_loss(comparison), ranks=figures.ranks(comparison)),
         "ranking": drawn(roc=figures.roc(comparison), lift=figures.lift(comparison)),
-        "confusion": {f"confusion_{row['model']}": figures.confusion(row) for row in comparison.confusion.to_dicts()},
+        "confusion": {f"confusion_{model}": figures.confusion(model, matrix) for model, matrix in matrices.items()},
         "time": {} if over_time is None else figures.over_time(comparison, over_time),
         "daily": {} if daily is None else figures.daily(daily),
-        "maps": {f"map_{name}": figures.map_of(name, own) for (name,), own in _by_model(comparison.maps).items()},
+        "maps": {f"map_{model}": figures.map_of(model, points) for model, points in maps.items()},
     }
 
 
-def _by_model(frame: pl.DataFrame) -> dict[tuple[Any, ...], pl.DataFrame]:
-    return frame.partition_by("model", as_dict=True)
+def _daily(study: DailyStudy) -> Table:
+    formats = {"flagged": words.percent, "lead_days": words.count}
+    return Table.of("Each model, by how often it scores", study.summary, formats=formats)
 
 
 def _overview(comparison: Comparison) -> dict[str, Any]:
@@ -94,7 +97,10 @@ def _overview(comparison: Comparison) -> dict[str, Any]:
         Fact("Its top-decile lift", f"{words.decimal(best['top_decile_lift'], 2)}×", "the average churn rate"),
         Fact("Forecasts graded", words.count(trials["customers"].sum()), f"in {words.plural(len(trials), 'trial')}"),
     ]
-    verdict = Verdict("warn" if rivals else "good", "Verdict.", comparison.verdict)
+    clear = len(board) > 1 and not rivals
+    verdict = Verdict(
+        "good" if clear else "warn", "A clear winner." if clear else "No clear winner.", comparison.verdict
+    )
     return {"headline": headline, "facts": facts, "verdict": verdict, "table": _leaderboard(board)}
 
 

@@ -8,6 +8,7 @@ import polars as pl
 
 from churncast.evaluate.comparison import Comparison, DailyStudy
 from churncast.evaluate.summary import neighbours_alike
+from churncast.metrics.binary import Confusion
 from churncast.report import figure as f
 from churncast.report import words
 from churncast.report.figure import Figure, Spec
@@ -30,7 +31,7 @@ def log_loss(comparison: Comparison) -> Figure:
 
 def ranks(comparison: Comparison) -> Figure:
     board = comparison.leaderboard.sort("average_rank", maintain_order=True)
-    x = f.number("average_rank", "Average rank (1 is best)", domain=[0, len(board) + 0.5])
+    x = f.number("average_rank", "Average rank (1 is best)")
     title = f"{board['model'][0]} has the best average rank, {words.decimal(board['average_rank'][0], 1)}"
     layers = f.bars(board, ".1f", x=x, y=f.category("model", "Model"))
     return Figure(
@@ -61,24 +62,24 @@ def lift(comparison: Comparison) -> Figure | None:
     return Figure(title, note, [f.guide(x, [0, 1], y, [1, 1]), *lines], key, 300)
 
 
-def confusion(counts: dict[str, Any]) -> Figure:
-    tp, fp, fn, tn = (counts[name] for name in ("tp", "fp", "fn", "tn"))
+def confusion(model: str, matrix: Confusion) -> Figure:
     cells = pl.DataFrame(
         {
             "called": ["Churn", "Stay", "Churn", "Stay"],
             "actual": ["Churned", "Churned", "Stayed", "Stayed"],
-            "customers": [tp, fn, fp, tn],
+            "customers": [matrix.tp, matrix.fn, matrix.fp, matrix.tn],
             "right": ["Right", "Wrong", "Wrong", "Right"],
         }
     )
-    x, y, text = f.category("called", "Forecast"), f.category("actual", "Actual"), f.number("customers", "Customers")
+    x, y, text = f.category("called", "Forecast"), f.category("actual", "Actual"), f.label("customers", ",d")
     colour = f.series("right", {"Right": "#d3e8f5", "Wrong": "#fae5d6"}, "Call")
     layers = [
         f.layer("rect", cells, {"stroke": "white", "strokeWidth": 3, "cornerRadius": 6}, x=x, y=y, color=colour),
         f.layer("text", cells, {"fontSize": 15, "fontWeight": 600}, x=x, y=y, text=text),
     ]
-    title = f"{counts['model']} is right {words.percent((tp + tn) / (tp + fp + fn + tn))} of the time"
-    return Figure(title, f"It finds {words.count(tp)} of {words.plural(tp + fn, 'churner')}.", layers, height=160)
+    title = f"{model} is right {words.percent(matrix.accuracy)} of the time"
+    note = f"Always calling the commoner outcome gives {words.percent(matrix.majority)}."
+    return Figure(title, note, layers, height=160)
 
 
 def over_time(comparison: Comparison, scores: pl.DataFrame) -> dict[str, Figure]:
@@ -94,25 +95,30 @@ def over_time(comparison: Comparison, scores: pl.DataFrame) -> dict[str, Figure]
 
 
 def daily(study: DailyStudy) -> dict[str, Figure]:
-    label = pl.format("{}, {}", "model", "refreshed").alias("line")
-    summary = study.summary.with_columns(label)
+    model = pl.col("model")
+    name = (
+        pl.when(model == "monthly")
+        .then(pl.lit("the monthly model"))
+        .otherwise(pl.format("{} scored {}", model, "refreshed"))
+    )
+    summary = study.summary.with_columns(line=name)
     key = f.colours(summary["line"])
 
     def lines(frame: pl.DataFrame, x: Spec, y: Spec) -> list[Spec]:
-        shown = frame.with_columns(label).filter(pl.col("line").is_in(list(key)))
+        shown = frame.with_columns(line=name).filter(pl.col("line").is_in(list(key)))
         return f.line(shown, x=x, y=y, color=f.series("line", key))
 
     figures = {}
     if best := _best(summary, "auc"):
         figures["daily_auc"] = Figure(
-            f"{best['model']}, refreshed {best['refreshed']}, ranks best: AUC {best['auc']:.3f}",
+            f"The best AUC, {best['auc']:.3f}, is that of {best['line']}",
             "A monthly score stands until the next month begins.",
             lines(study.by_day, f.dates("date", "Day scored"), f.number("auc", "AUC", zero=False)),
             key,
         )
     if best := _best(summary, "flagged"):
         figures["daily_warning"] = Figure(
-            f"{best['model']}, refreshed {best['refreshed']}, flags the most churners: {words.percent(best['flagged'])}",
+            f"The most churners, {words.percent(best['flagged'])}, are flagged by {best['line']}",
             "The share of churners who were flagged at least this early.",
             lines(study.warning, f.number("days", "Days of warning"), f.share("flagged", "Churners flagged")),
             key,
@@ -138,7 +144,9 @@ def _best(frame: pl.DataFrame, column: str, lowest: bool = False) -> dict[str, A
 
 def _leaders(comparison: Comparison, frame: pl.DataFrame, x: Spec, y: Spec) -> tuple[list[Spec], dict[str, str], str]:
     """A line for each of the leading models, their colours, and a note if others are left out."""
-    present = [name for name in comparison.leaderboard["model"] if name in frame["model"]]
-    key = f.colours(present[:MOST_LINES])
+    models = comparison.leaderboard["model"].to_list()
+    present = [name for name in models if name in frame["model"]]
+    everywhere = f.colours(models if len(models) <= MOST_LINES else present)  # few models keep one colour each
+    key = {name: everywhere[name] for name in present[:MOST_LINES]}
     lines = f.line(frame.filter(pl.col("model").is_in(list(key))), x=x, y=y, color=f.series("model", key, "Model"))
     return lines, key, f" The {MOST_LINES} leading models are shown." if len(present) > MOST_LINES else ""

@@ -22,6 +22,7 @@ BLUE, ORANGE, GREEN, PINK, SKY, AMBER = "#0072b2", "#d55e00", "#009e73", "#cc79a
 INK, GREY, MIST = "#1b2733", "#9aa5b1", "#d5dce3"
 PALETTE = (BLUE, ORANGE, GREEN, PINK, AMBER, SKY, INK, GREY)
 DASHED = [4, 4]
+LABEL_ROOM = 1.2  # how far past the longest bar an axis runs
 
 _TEXT = "#55626f"
 THEME: Spec = {
@@ -45,6 +46,7 @@ THEME: Spec = {
     "legend": {"title": None, "orient": "top", "labelColor": _TEXT, "labelFontSize": 11.5},
     "title": {"anchor": "start", "color": INK, "fontSize": 15, "fontWeight": 600, "subtitleColor": _TEXT},
     "mark": {"color": BLUE},
+    "rule": {"color": BLUE},
     "line": {"strokeWidth": 2, "strokeJoin": "round"},
     "bar": {"cornerRadiusEnd": 2},
     "circle": {"size": 55, "opacity": 1},
@@ -93,17 +95,18 @@ def shortened(frame: pl.DataFrame, digits: int = 5) -> pl.DataFrame:
 
 def layer(kind: str, data: pl.DataFrame | str, style: Spec | None = None, **encoding: Spec) -> Spec:
     """One mark for each row of a frame or of a named dataset, with a tooltip of the fields that it shows."""
-    used = {channel["field"]: channel for channel in encoding.values() if "field" in channel}
-    tooltip = [
-        {part: channel[part] for part in ("field", "type", "title", "format") if part in channel}
-        for channel in used.values()
-        if channel.get("title")
-    ]
+    fields = list({channel["field"]: None for channel in encoding.values() if "field" in channel})
+    tooltip = [_tooltip(channel) for channel in encoding.values() if channel.get("title")]
     return {
-        "data": {"name": data} if isinstance(data, str) else {"values": shortened(data.select(list(used))).to_dicts()},
+        "data": {"name": data} if isinstance(data, str) else {"values": shortened(data.select(fields)).to_dicts()},
         "mark": {"type": kind, **(style or {})},
         "encoding": encoding | ({"tooltip": tooltip} if tooltip else {}),
     }
+
+
+def _tooltip(channel: Spec) -> Spec:
+    form = channel.get("axis", {}).get("format")
+    return {part: channel[part] for part in ("field", "type", "title")} | ({"format": form} if form else {})
 
 
 def line(data: pl.DataFrame | str, style: Spec | None = None, *, dots: bool = False, **encoding: Spec) -> list[Spec]:
@@ -114,10 +117,11 @@ def line(data: pl.DataFrame | str, style: Spec | None = None, *, dots: bool = Fa
 
 def bars(frame: pl.DataFrame, form: str, colour: Spec | None = None, **place: Spec) -> list[Spec]:
     """Horizontal bars, each with its value at its end."""
-    value = {"field": place["x"]["field"], "type": "quantitative", "format": form}
+    name = place["x"]["field"]
+    place["x"] = place["x"] | {"scale": {"domain": [0, LABEL_ROOM * frame[name].to_numpy().max().item() or 1]}}
     return [
         layer("bar", frame, {"height": {"band": 0.8}}, **place, **({"color": colour} if colour else {})),
-        layer("text", frame, {"align": "left", "dx": 5, "aria": False}, **place, text=value),
+        layer("text", frame, {"align": "left", "dx": 5, "aria": False}, **place, text=label(name, form)),
     ]
 
 
@@ -128,15 +132,22 @@ def guide(x: Spec, xs: Iterable[float], y: Spec, ys: Iterable[float]) -> Spec:
 
 
 def number(name: str, title: str, form: str = ",.3~f", **scale: Any) -> Spec:
-    return {"field": name, "type": "quantitative", "title": title, "format": form, "scale": scale}
+    return {"field": name, "type": "quantitative", "title": title, "axis": {"format": form}, "scale": scale}
 
 
 def share(name: str, title: str, **scale: Any) -> Spec:
     return number(name, title, ".1~%", **scale)
 
 
+def label(name: str, form: str) -> Spec:
+    """A number written on the chart."""
+    return {"field": name, "type": "quantitative", "format": form}
+
+
 def dates(name: str, title: str) -> Spec:
-    return {"field": name, "type": "temporal", "title": title, "format": "%-d %b %Y"}
+    """The axis names the month of a tick on the 1st, and the day of any other."""
+    ticks = "timeFormat(datum.value, date(datum.value) == 1 ? '%b %Y' : '%-d %b')"
+    return {"field": name, "type": "temporal", "title": title, "axis": {"format": "%-d %b %Y", "labelExpr": ticks}}
 
 
 def category(name: str, title: str) -> Spec:
@@ -166,7 +177,7 @@ def end(name: str) -> Spec:
 
 def height_for(labels: int) -> int:
     """Of a chart with a row for each label."""
-    return max(250, 50 + 26 * labels)
+    return 70 + 28 * labels
 
 
 def colours(names: Iterable[str]) -> dict[str, str]:

@@ -11,6 +11,7 @@ import polars as pl
 from churncast.report import words
 
 MOST_ROWS = 60
+TITLES = {"auc": "AUC", "top_decile_lift": "Top-decile lift"}
 
 Formats = Mapping[str, Callable[[Any], str]]
 
@@ -32,7 +33,7 @@ class Table:
             note = f"{note} The first {most} of {words.count(len(frame))} rows."
         write = [(formats or {}).get(name, _plain) for name in frame.columns]
         rows = [[form(cell) for form, cell in zip(write, row, strict=True)] for row in frame.head(most).rows()]
-        names = [words.sentence(name.replace("_", " ")) for name in frame.columns]
+        names = [TITLES.get(name) or words.label(name) for name in frame.columns]
         return Table(title, note, names, ["number" if kind.is_numeric() else "text" for kind in frame.dtypes], rows)
 
 

@@ -6,10 +6,11 @@ from typing import TYPE_CHECKING, Any
 
 import polars as pl
 
+from churncast.decide.interval import Interval
 from churncast.decide.uplift.findings import Findings
 from churncast.report import figure as f
 from churncast.report import words
-from churncast.report.account import account
+from churncast.report.account import Account
 from churncast.report.figure import Figure
 from churncast.report.page import Fact, Verdict, render
 from churncast.report.table import Table
@@ -22,7 +23,7 @@ SHOWN_SHARE = 0.3  # the point of the Qini curve that its title quotes
 
 
 def page(findings: Findings) -> str:
-    settings = {"outcome": findings.outcome, "goal": findings.goal, "seed": findings.seed}
+    settings = {"goal": findings.goal, "seed": findings.seed}
     return render(
         "uplift.html",
         **_overview(findings),
@@ -30,7 +31,7 @@ def page(findings: Findings) -> str:
         source=findings.reading.source,
         sections=SECTIONS,
         figures=_figures(findings),
-        lists=account(findings.reading, findings.left_out, settings),
+        account=Account.of(findings.reading, findings.left_out, settings),
     )
 
 
@@ -72,10 +73,22 @@ def _verdict(findings: Findings) -> Verdict:
 
 
 def _arms(findings: Findings) -> Table:
-    arms = findings.arms.rename({"arm": "group", "rate": "outcome_rate", "low": "at_least", "high": "at_most"})
-    formats = dict.fromkeys(["effect", "at_least", "at_most"], words.points)
-    note = "The control comes first. An effect is the change towards the goal, with its 95% interval."
-    return Table.of("Each group’s outcome", arms, note, formats | {"outcome_rate": lambda x: words.percent(x, 1)})
+    rows = []
+    for arm in findings.arms.to_dicts():
+        effect = Interval(arm["effect"], arm["low"], arm["high"])
+        qini = findings.qini_by_treatment.get(arm["arm"])
+        figures = [words.DASH] * 2 if qini is None else [_ranged(effect, 1), _ranged(qini, 2)]
+        rows.append([arm["arm"], words.count(arm["customers"]), words.percent(arm["rate"], 1), *figures])
+    note = (
+        "The control comes first. An effect is the change towards the goal. Qini is what ranking customers adds, "
+        "were this the only treatment. Both are in points, with 95% intervals."
+    )
+    names = ["Group", "Customers", "Outcome rate", "Effect", "Qini"]
+    return Table("Each group’s outcome", note, names, ["text"] + ["number"] * 4, rows)
+
+
+def _ranged(interval: Interval, places: int) -> str:
+    return "{} ({} to {})".format(*(words.decimal(100 * each, places) for each in interval))
 
 
 def _figures(findings: Findings) -> dict[str, Figure]:
@@ -86,7 +99,7 @@ def _qini(findings: Findings) -> Figure:
     curve = findings.curve.with_columns(pl.col("gain", "low", "high") * 1000)
     whole = curve["gain"][-1]
     at = curve.row(int((curve["share"] - SHOWN_SHARE).abs().arg_min() or 0), named=True)
-    title = "Choosing by uplift gains no more than choosing at random"
+    title = "Choosing by uplift is not shown to gain more than choosing at random"
     if findings.beats_random:
         title = (
             f"Treating the best {words.percent(at['share'])} gains {words.count(at['gain'])} good outcomes for each "

@@ -33,6 +33,8 @@ def decimal(value: float, places: int = 3) -> str:
 @_or_dash
 def percent(share: float, places: int | None = None) -> str:
     """Whole percents, with one decimal place near either end."""
+    if 0 < share < 0.0005 or 0.9995 <= share < 1:
+        return "<0.1%" if share < 0.5 else ">99.9%"
     if places is None:
         places = 0 if 0.0995 <= abs(share) < 0.995 or share in (0, 1) else 1
     return f"{share:z.{places}%}"
@@ -67,3 +69,8 @@ def listed(names: Sequence[str]) -> str:
 def sentence(text: str) -> str:
     """With a capital first letter, and the rest as it was."""
     return text[:1].upper() + text[1:]
+
+
+def label(name: str) -> str:
+    """A name from the code, such as `log_loss`, as a heading."""
+    return sentence(name.replace("_", " "))

@@ -4,7 +4,7 @@ from __future__ import annotations
 
 from typing import TYPE_CHECKING
 
-from churncast.report.account import account
+from churncast.report.account import Account
 from churncast.report.figure import Figure, as_charts
 from churncast.report.forecast import action, happening, overview, trust, who, why
 from churncast.report.page import render
@@ -40,7 +40,7 @@ def page(run: ForecastRun) -> str:
         grades=summary.trust and trust.grades(summary.trust),
         listed=who.context(summary),
         campaign=summary.contacts and action.context(summary.contacts),
-        lists=account(run.job.reading, run.leaks, settings),
+        account=Account.of(run.job.reading, run.leaks, settings, run.notes),
         tables=[Table.of(title, table) for title, table in run.tables.items()],
     )
 

@@ -16,7 +16,7 @@ from churncast.run.summary.contacts import Contacts
 
 
 def figures(summary: Summary) -> dict[str, Figure]:
-    return f.drawn(profit=summary.contacts and _profit(summary.contacts))
+    return {"profit": _profit(summary.contacts)} if summary.contacts else {}
 
 
 def context(contacts: Contacts) -> dict[str, Any]:

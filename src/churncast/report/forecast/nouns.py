@@ -6,7 +6,7 @@ from dataclasses import dataclass
 
 from churncast.run.forecast import ForecastRun
 
-SIMPLE_RULES = {"recency": "the recency rule", "base-rate": "one average rate for everyone"}
+SIMPLE_RULES = {"recency": "going by days since last seen", "base-rate": "giving everyone the average rate"}
 
 
 @dataclass(frozen=True)

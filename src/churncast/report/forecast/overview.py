@@ -58,23 +58,25 @@ def _facts(run: ForecastRun, nouns: Nouns) -> list[Fact]:
 
 def _verdict(trust: Trust | None, nouns: Nouns) -> Verdict:
     if trust is None:
-        text = "Too few outcomes are known to replay the past, so treat these figures as a guess. More history will fix that."
+        text = "Too few outcomes are known to test it, so treat its figures as a guess. More history will mend that."
         return Verdict("warn", "This forecast is unchecked.", text)
-    tested = f"Tested on {words.plural(len(trust.trials), nouns.trial)}"
     level = f"Its churn rate was off by {words.points(trust.miss)} on average."
     if trust.ours["model"] == trust.simple["model"]:
-        return Verdict("warn", "This is the simple rule.", f"{tested}. {level} The default model usually does better.")
-    if (graded := trust.trials["customers"].sum()) < FEWEST_GRADED:
-        text = f"{tested}, but only {words.plural(graded, 'outcome')} were known. {level}"
+        return Verdict(
+            "warn", "This is the simple rule.", f"{level} Try the default model, which tests itself against it."
+        )
+    if (graded := int(trust.trials["customers"].sum())) < FEWEST_GRADED:
+        text = f"Only {words.plural(graded, 'outcome')} could be tested. {level}"
         return Verdict("warn", "Too few outcomes to say whether it beats the simple rule.", text)
+    change = trust.ours["log_loss"] / trust.simple["log_loss"] - 1
+    text = (
+        f"It beat {nouns.simple} on {trust.wins} of {words.plural(len(trust.trials), nouns.trial)}, "
+        f"with {words.percent(abs(change))} {'more' if change > 0 else 'less'} error overall"
+    )
     if trust.standing == "level":
-        text = f"{tested}, it did as well as {nouns.simple}, within chance. {level}"
-        return Verdict("warn", "No better than the simple rule.", text)
-    change = words.percent(abs(trust.ours["log_loss"] / trust.simple["log_loss"] - 1))
+        return Verdict("warn", "No better than the simple rule.", f"{text}, which could be chance. {level}")
     if trust.standing == "worse":
-        text = f"{tested}, its error was {change} above that of {nouns.simple}. Try --model {trust.simple['model']}."
-        return Verdict("bad", "Worse than the simple rule.", text)
-    text = f"{tested}, its error was {change} below that of {nouns.simple}, which is more than chance. {level}"
+        return Verdict("bad", "Worse than the simple rule.", f"{text}. Try --model {trust.simple['model']}.")
     if trust.miss > WIDE_MISS:
-        return Verdict("warn", "Better than the simple rule, but treat the totals as rough.", text)
-    return Verdict("good", "Better than the simple rule.", text)
+        return Verdict("warn", "Better than the simple rule, but treat the totals as rough.", f"{text}. {level}")
+    return Verdict("good", "Better than the simple rule.", f"{text}. {level}")

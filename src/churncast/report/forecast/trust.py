@@ -32,7 +32,6 @@ def figures(summary: Summary) -> dict[str, Figure]:
 
 def grades(trust: Trust) -> Table:
     means = pl.DataFrame([trust.ours, trust.simple]).unique("model", maintain_order=True).drop("customers")
-    means = means.rename({"auc": "AUC", "top_decile_lift": "top-decile lift"})
     low, high = (words.decimal(end, 4) for end in trust.saving[1:])
     note = (
         "Log loss is the error of the probabilities, so lower is better. AUC and lift grade the ranking. "
@@ -54,7 +53,7 @@ def _segments(trust: Trust) -> Figure | None:
     largest = pl.col("customers").rank("ordinal", descending=True) <= MOST_SEGMENTS
     segments = trust.segments.filter(largest)
     miss = (segments["forecast_rate"] - segments["actual_rate"]).abs()
-    title = f"By {trust.segment}, every forecast was within {words.points(miss.max())} of what happened"
+    title = f"By {trust.segment}, no segment was off by more than {words.points(miss.max())}"
     note = "The same tests, by segment." + (
         f" The {MOST_SEGMENTS} largest." if len(trust.segments) > len(segments) else ""
     )
@@ -74,9 +73,9 @@ def _calibration(trust: Trust) -> Figure | None:
     if len(groups) < 2:
         return None
     x, y = f.share("forecast_rate", "Forecast chance of churning"), f.share("actual_rate", "Share who churned")
-    top = groups.row(-1, named=True)
+    forecast, actual = (words.percent(groups[rate][-1]) for rate in RATES)
     reach = [0, min(1, 1.1 * groups.select(*RATES).to_numpy().max())]
-    title = f"Of those given a risk of about {words.percent(top['forecast_rate'])}, {words.percent(top['actual_rate'])} churned"
+    title = f"Of those given a risk of about {forecast}, {actual} churned"
     note = "Calibration: each dot is a group with similar forecasts. On the dashed line, a risk means what it says."
     return Figure(title, note, [f.guide(x, reach, y, reach), *f.line(groups, dots=True, x=x, y=y)])
 
@@ -86,12 +85,12 @@ def _gains(trust: Trust, nouns: Nouns) -> Figure | None:
         return None
     names = {"ours": trust.ours["model"], "simple": "Simple rule"}
     key = dict(zip(names.values(), (f.BLUE, f.ORANGE), strict=True))
-    x, y = f.share("share", f"Active {nouns.many}, riskiest first"), f.share("value", "Churners found")
+    x, y = f.share("share", f"{words.sentence(nouns.many)}, riskiest first"), f.share("value", "Churners found")
     long = trust.gains.rename(names).unpivot(index="share", variable_name="model")
     _, ours, simple = trust.gains.row(by_predicate=pl.col("share") == SHOWN_SHARE)
     title = (
-        f"The riskiest {words.percent(SHOWN_SHARE)} held {words.percent(ours)} of the churners; "
-        f"the simple rule found {words.percent(simple)}"
+        f"The riskiest {words.percent(SHOWN_SHARE)} held {words.percent(ours)} of churners, "
+        f"against the rule’s {words.percent(simple)}"
     )
     layers = [f.guide(x, [0, 1], y, [0, 1]), *f.line(long, x=x, y=y, color=f.series("model", key, "Model"))]
     return Figure(title, f"The simple rule is {nouns.simple}. The dashed line is chance.", layers, key)

@@ -7,9 +7,10 @@ from typing import Any
 
 import polars as pl
 
+from churncast.core.days import to_date
 from churncast.report import figure as f
 from churncast.report import words
-from churncast.report.figure import Figure
+from churncast.report.figure import Figure, Spec
 from churncast.report.forecast.nouns import Nouns
 from churncast.report.table import Table
 from churncast.run.forecast import ForecastRun
@@ -17,7 +18,10 @@ from churncast.run.summary import Summary
 from churncast.run.summary.customers import Customers
 from churncast.run.trained import REASONS
 
+DOT_SIZES = {"range": [25, 240], "domainMin": 0, "clamp": True}
 MOST_LANES = 10  # of the timeline, before its channels are squeezed
+
+Columns = dict[str, tuple[str, Callable[[Any], str]]]
 
 
 def table(run: ForecastRun, scores: pl.DataFrame) -> Table:
@@ -26,10 +30,10 @@ def table(run: ForecastRun, scores: pl.DataFrame) -> Table:
     return Table.of("Most at risk", frame, formats=dict(columns.values()), most=len(scores))
 
 
-def _columns(run: ForecastRun, scores: pl.DataFrame) -> dict[str, tuple[str, Callable[[Any], str]]]:
+def _columns(run: ForecastRun, scores: pl.DataFrame) -> Columns:
     """The title and the format of each column that these scores have values in."""
     when = "cover_end" if run.data.task.name == "renewal" else "last_seen"
-    columns = {
+    columns: Columns = {
         "customer_id": ("Customer", str),
         "policy_id": ("Policy", str),
         "churn_probability": ("Risk", words.percent),
@@ -49,7 +53,7 @@ def context(summary: Summary) -> dict[str, Any]:
     return {
         "table": table(run, customers.scores),
         "figures": f.drawn(
-            timeline=_timeline(customers), curve=_curve(run, customers), attention=_attention(customers)
+            timeline=_timeline(run, customers), curve=_curve(run, customers), attention=_attention(customers)
         ),
         "data": {"reasons": reasons, "order": order, **histories},
     }
@@ -61,25 +65,41 @@ def _by_rank(rows: pl.DataFrame) -> dict[int, Any]:
     return lists.rows_by_key("rank", named=True, unique=True)
 
 
-def _timeline(customers: Customers) -> Figure | None:
-    x, y = (
-        f.number("day", "Days from the as-of date", ",d", zero=True),
-        f.category("channel", "") | {"sort": "ascending"},
-    )
+def _timeline(run: ForecastRun, customers: Customers) -> Figure | None:
+    """A lane for the terms and one for each channel, over at least the last period."""
+    as_of, x = run.data.records.as_of, f.dates("day", "Date") | {"scale": {"padding": 10}}
     layers = []
     if len(customers.terms):
-        cover = {"datum": "cover", "type": "nominal"}
-        style = {"height": 12, "cornerRadius": 3, "color": f.SKY, "stroke": "white"}
-        layers.append(f.layer("bar", "terms", style, x=x | {"field": "start"}, x2=f.end("stop"), y=cover))
+        layers.append(_cover(x, as_of))
     if len(customers.events):
-        size = f.number("amount", "Amount", range=[25, 240], domainMin=0, clamp=True)
-        layers.append(f.layer("circle", "events", {"opacity": 0.55}, x=x, y=y, size=size))
+        layers.append(_events(x, as_of, customers.channels))
     if not layers:
         return None
-    today = f.layer("rule", pl.DataFrame({"day": [0]}), {"color": f.ORANGE, "strokeDash": f.DASHED}, x=x)
-    lanes = customers.events["channel"].n_unique() if len(customers.events) else 0
-    height = 60 + 20 * (min(lanes, MOST_LANES) + bool(len(customers.terms)))
-    return Figure("Timeline", "", [*layers, today], height=height)
+    today, earlier = (pl.DataFrame({"day": [to_date(day)]}) for day in (as_of, as_of - run.data.task.period))
+    layers.append(f.layer("rule", today, {"color": f.ORANGE, "strokeDash": f.DASHED}, x=x))
+    layers.append(f.layer("rule", earlier, {"opacity": 0, "aria": False}, x=x))
+    lanes = min(len(customers.channels), MOST_LANES) + bool(len(customers.terms))
+    return Figure("Timeline", "The latest events. The dashed line is the as-of date.", layers, height=70 + 20 * lanes)
+
+
+def _cover(x: Spec, as_of: int) -> Spec:
+    style = {"height": 12, "cornerRadius": 3, "color": f.SKY, "stroke": "white"}
+    bars = f.layer("bar", "terms", style, x=x | {"field": "start"}, x2=f.end("stop"), y={"datum": "cover"})
+    return bars | {"transform": [_dated("start", as_of), _dated("stop", as_of)]}
+
+
+def _events(x: Spec, as_of: int, channels: tuple[str, ...]) -> Spec:
+    names = [{"code": code, "channel": name} for code, name in enumerate(channels)]
+    named = {"lookup": "code", "from": {"data": {"values": names}, "key": "code", "fields": ["channel"]}}
+    y = f.category("channel", "") | {"sort": "ascending"}
+    size = {"field": "amount", "type": "quantitative", "title": "Amount", "scale": DOT_SIZES}
+    dots = f.layer("circle", "events", {"opacity": 0.55}, x=x, y=y, size=size)
+    return dots | {"transform": [_dated("day", as_of), named]}
+
+
+def _dated(name: str, as_of: int) -> Spec:
+    """Turns a field that counts days from the as-of date into a date."""
+    return {"calculate": f"datetime(1970, 0, {as_of + 1} + datum.{name})", "as": name}
 
 
 def _curve(run: ForecastRun, customers: Customers) -> Figure | None:

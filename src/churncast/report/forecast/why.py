@@ -23,7 +23,7 @@ GROUPINGS = {"frequency": "how often they had come", "trend": "whether their pac
 def figures(summary: Summary) -> dict[str, Figure]:
     curves = pl.DataFrame() if summary.trust is None else summary.trust.curves
     by_grouping = {f"curves_by_{name}": _curves(curves, name) for name in GROUPINGS}
-    return f.drawn(**by_grouping, drivers=_drivers(summary.run.trained.explainer.drivers()))
+    return f.drawn(drivers=_drivers(summary.run.trained.explainer.drivers()), **by_grouping)
 
 
 def _drivers(drivers: pl.DataFrame) -> Figure | None:
@@ -33,7 +33,7 @@ def _drivers(drivers: pl.DataFrame) -> Figure | None:
     shown = shown.with_columns(pl.Series("idea", [_label(idea) for idea in shown["idea"]]))
     idea, share = shown.row(0)
     layers = f.bars(shown, ".0%", x=f.share("share", "Share of all movement in risk"), y=f.category("idea", "Driver"))
-    note = "How far each driver moves the risk of active customers, up or down. It shows what goes with churn, not what causes it."
+    note = "How far each driver moves the forecasts, up or down. It shows what goes with churn, not what causes it."
     return Figure(
         f"“{idea}” matters most, with {words.percent(share)} of the movement in risk",
         note,
@@ -58,9 +58,10 @@ def _curves(curves: pl.DataFrame, grouping: str) -> Figure | None:
         f.layer("circle", own, {"size": 36}, x=x, y=y | {"field": "kaplan_meier"}, color=colour),
     ]
     ends = own.filter(pl.col("day") == pl.col("day").max()).sort("kaplan_meier", maintain_order=True)
-    best, worst = ends.row(0, named=True), ends.row(-1, named=True)
-    title = f"After {words.plural(best['day'], 'day')}, {words.percent(1 - best['kaplan_meier'])} of “{best['group']}” were back"
-    if len(ends) > 1:
-        title += f", and {words.percent(1 - worst['kaplan_meier'])} of “{worst['group']}”"
-    note = f"Customers by {GROUPINGS[grouping]}. Lines are the latest test’s forecast; dots are what happened (Kaplan-Meier)."
+    best, worst = (f"{words.percent(1 - end['kaplan_meier'])} of “{end['group']}”" for end in ends[[0, -1]].to_dicts())
+    title = f"Back within {words.plural(ends['day'][0], 'day')}: {best}" + (f", but {worst}" if len(ends) > 1 else "")
+    note = (
+        f"Active customers by {GROUPINGS[grouping]}. "
+        "Lines are the latest test’s forecast; dots are what happened (Kaplan-Meier)."
+    )
     return Figure(title, note, layers, key)

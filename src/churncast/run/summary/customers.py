@@ -24,7 +24,8 @@ class Customers:
     """In every table, `rank` is a row of `scores`, and days count from the as-of date."""
 
     scores: pl.DataFrame  # the most valuable active risks
-    events: pl.DataFrame  # rank, day, channel, amount
+    channels: tuple[str, ...]
+    events: pl.DataFrame  # rank, day, code (a position in `channels`), amount
     terms: pl.DataFrame  # rank, start, stop
     curves: pl.DataFrame  # rank, day, survival
     attention: pl.DataFrame  # rank, day, weight
@@ -34,7 +35,10 @@ class Customers:
         scores = run.scored.top.filter(pl.col("status") == "active")
         records = run.top_records
         ranks = _ranks(records, scores)
-        return Customers(scores, _events(records, ranks), _terms(records, ranks), _curves(scores), _attention(scores))
+        channels = () if records.history is None else records.log.channels
+        return Customers(
+            scores, channels, _events(records, ranks), _terms(records, ranks), _curves(scores), _attention(scores)
+        )
 
 
 def _ranks(records: Records, scores: pl.DataFrame) -> pl.Series:
@@ -50,14 +54,8 @@ def _events(records: Records, ranks: pl.Series) -> pl.DataFrame:
     if records.history is None:
         return pl.DataFrame()
     events = records.log.events
-    channel = pl.Series(records.log.channels, dtype=pl.String).gather(events.channel)
-    table = {
-        "rank": ranks[events.owners()],
-        "day": events.day - records.as_of,
-        "channel": channel,
-        "amount": events.amount,
-    }
-    return _latest(pl.DataFrame(table), MOST_EVENTS)
+    table = {"day": events.day - records.as_of, "code": events.channel, "amount": events.amount}
+    return _latest(pl.DataFrame(table).with_columns(ranks[events.owners()]), MOST_EVENTS)
 
 
 def _terms(records: Records, ranks: pl.Series) -> pl.DataFrame:

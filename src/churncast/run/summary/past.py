@@ -2,17 +2,18 @@
 
 from __future__ import annotations
 
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from typing import Any
 
 import numpy as np
 import polars as pl
 
-from churncast.core.arrays import Ints
+from churncast.core.arrays import Floats, Ints
 from churncast.core.days import to_date
 from churncast.core.examples import Pairs
 from churncast.core.records import Records
 from churncast.core.task import Task
+from churncast.core.terms import NEVER
 from churncast.evaluate.groups import never_return, window_curves
 from churncast.run.forecast import ForecastRun
 from churncast.tasks.renewal import Renewal
@@ -30,40 +31,41 @@ class Past:
     """A table is empty where the task has no such thing."""
 
     customers: int  # in the sample behind these tables
-    over_time: pl.DataFrame  # date, customers, churn_rate
-    cohorts: pl.DataFrame  # cohort, customers, and the shares that are staying, churning and lapsed; oldest first
-    waits: pl.DataFrame  # window, day, survival: the share of a few months' visits that no other has followed yet
+    over_time: pl.DataFrame = field(default_factory=pl.DataFrame)  # date, customers, churn_rate
+    cohorts: pl.DataFrame = field(default_factory=pl.DataFrame)  # cohort, customers, staying, churning, lapsed
+    waits: pl.DataFrame = field(default_factory=pl.DataFrame)  # window, day, survival: from a visit to the next
+    by_cover_end: bool = False  # whether the dates of `over_time` are months in which terms were due
 
     @staticmethod
     def of(run: ForecastRun) -> Past:
-        records, task, none = run.data.records.take(slice(MOST_CUSTOMERS)), run.data.task, pl.DataFrame()
+        records, task = run.data.records.take(slice(MOST_CUSTOMERS)), run.data.task
         scores = run.sample_scores.head(MOST_CUSTOMERS)
         if isinstance(task, Renewal):
-            cohorts = _cohorts(scores, records.policies.offsets, records.policies.start)
-            return Past(len(records), _by_cover_end(records, task), cohorts, none)
-        if records.history is not None:
-            cohorts = _cohorts(scores, records.log.visits.offsets, records.log.visits.day)
-            return Past(len(records), _by_date(records, task), cohorts, window_curves(records))
-        return Past(len(records), none, none, none)
+            terms = records.policies
+            fixed = bool((terms.end != NEVER).mean() >= 0.5)
+            over_time = _by_cover_end(records, task) if fixed else _by_date(records, task, terms.start)
+            return Past(len(records), over_time, _cohorts(scores, terms.offsets, terms.start), by_cover_end=fixed)
+        if records.history is None:
+            return Past(len(records))
+        visits = records.log.visits
+        cohorts = _cohorts(scores, visits.offsets, visits.day)
+        return Past(len(records), _by_date(records, task, visits.day), cohorts, window_curves(records))
 
     @property
     def never_return(self) -> dict[str, Any] | None:
-        """The end of the latest curve of waits that has levelled off, or else of the longest."""
-        if self.waits.is_empty():
-            return None
-        ends = never_return(self.waits)
-        return ends.filter("levelled").row(-1, named=True) if ends["levelled"].any() else ends.row(0, named=True)
+        """The end of the curve of waits that was followed longest: window, days_followed, share, levelled."""
+        return never_return(self.waits).row(0, named=True) if len(self.waits) else None
 
 
-def _by_date(records: Records, task: Task) -> pl.DataFrame:
-    """On evenly spaced dates, the share of the customers then active who went on to churn."""
+def _by_date(records: Records, task: Task, seen: Ints) -> pl.DataFrame:
+    """On evenly spaced dates since the first of `seen`, the share of those then active who went on to churn."""
     last = records.as_of - task.period
-    room = last - int(records.log.visits.day.min(initial=last))
+    room = last - int(seen.min(initial=last))
     days = np.arange(last, last - room, -max(1, -(-room // MOST_DATES)))
     who = np.repeat(np.arange(len(records)), len(days))
     examples = task.label(records, Pairs.on(who, np.tile(days, len(records))))
     examples = examples[examples.active]
-    return _rates(pl.Series(examples.day).cast(pl.Date), pl.Series(examples.churned))
+    return _rates(examples.day, examples.churned)
 
 
 def _by_cover_end(records: Records, task: Renewal) -> pl.DataFrame:
@@ -71,12 +73,13 @@ def _by_cover_end(records: Records, task: Renewal) -> pl.DataFrame:
     terms = records.policies
     due = np.flatnonzero(terms.end < records.as_of)
     churned = task.label(records, Pairs.on(terms.owners[due], terms.start[due] + 1)).churned
-    rates = _rates(pl.Series(terms.end[due]).cast(pl.Date).dt.month_start(), pl.Series(churned, nan_to_null=True))
+    rates = _rates(terms.end[due], churned, "1mo")
     return rates.filter(pl.col("date").dt.month_end() < to_date(records.as_of - task.grace))
 
 
-def _rates(dates: pl.Series, churned: pl.Series) -> pl.DataFrame:
-    outcomes = pl.DataFrame({"date": dates, "churned": churned}).drop_nulls()
+def _rates(days: Ints, churned: Floats, period: str = "1d") -> pl.DataFrame:
+    dates = pl.Series(days).cast(pl.Date).dt.truncate(period)
+    outcomes = pl.DataFrame({"date": dates, "churned": churned}).drop_nans()
     rates = outcomes.group_by("date").agg(customers=pl.len(), churn_rate=pl.col("churned").cast(pl.Float64).mean())
     return rates.filter(pl.col("customers") >= FEWEST).sort("date")
 

@@ -8,6 +8,7 @@ from typing import Any, Literal
 import numpy as np
 import polars as pl
 
+from churncast.core.forecast import Forecast
 from churncast.decide.interval import Interval
 from churncast.evaluate.groups import frequency_segments, group_curves
 from churncast.evaluate.segments import TENURE, by_segment
@@ -26,6 +27,7 @@ class Trust:
     ours: dict[str, Any]  # a row of the backtest's means
     simple: dict[str, Any]
     saving: Interval  # how far the model's log loss is below the rule's
+    wins: int  # the trials in which it is below
     trials: pl.DataFrame  # trial, customers, forecast_rate, actual_rate
     calibration: pl.DataFrame  # customers, forecast_rate, actual_rate, for equal groups by forecast
     gains: pl.DataFrame  # share (riskiest first), and the shares of churners that `ours` and `simple` find in it
@@ -39,13 +41,15 @@ class Trust:
         if not backtest.replays:
             return None
         means = {row["model"]: row for row in backtest.means.to_dicts()}
+        ours, simple = (backtest.table.filter(model=name) for name in (backtest.model, backtest.baseline))
         graded = _graded(backtest)
         segment, segments = _segments(run, graded)
         return Trust(
             ours=means[backtest.model],
             simple=means[backtest.baseline],
             saving=_saving(graded),
-            trials=backtest.table.filter(pl.col("model") == backtest.model),
+            wins=int((ours["log_loss"] < simple["log_loss"]).sum()),
+            trials=ours,
             calibration=_calibration(graded),
             gains=_gains(graded),
             segment=segment,
@@ -55,7 +59,10 @@ class Trust:
 
     @property
     def standing(self) -> Literal["better", "level", "worse"]:
-        return "better" if self.saving.low > 0 else "worse" if self.saving.high < 0 else "level"
+        """A lead counts if it is more than chance, and held in most of the trials."""
+        if self.saving.low > 0 and 2 * self.wins > len(self.trials):
+            return "better"
+        return "worse" if self.saving.high < 0 else "level"
 
     @property
     def miss(self) -> float:
@@ -130,6 +137,8 @@ def _rates(graded: pl.DataFrame, group: pl.Series | pl.Expr) -> pl.DataFrame:
 
 def _curves(run: ForecastRun) -> pl.DataFrame:
     last = run.backtest.replays[-1]
-    if run.data.task.event != "return" or not hasattr(last, "forecast") or last.forecast.survival is None:
+    if run.data.task.event != "return" or last.forecast.survival is None:
         return pl.DataFrame()
-    return group_curves(run.data.records, last.test, last.forecast).drop_nulls("kaplan_meier")
+    active = last.test.active
+    forecast = Forecast(last.churn[active], last.forecast.days, last.forecast.survival[active])
+    return group_curves(run.data.records, last.test[active], forecast).drop_nulls("kaplan_meier")
