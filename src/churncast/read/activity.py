@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import re
 import shlex
+from difflib import get_close_matches
 
 import polars as pl
 
@@ -13,8 +14,8 @@ from churncast.options import Options
 from churncast.read.cells import as_text, listed
 from churncast.read.columns import squashed
 from churncast.read.database import quoted
-from churncast.read.fields import text_field
 from churncast.read.table import Table
+from churncast.read.words import parse_words
 
 STATUS = "(order|payment|financial|transaction|invoice|charge|booking)?(status|state|outcome|result)|(transaction)?type"
 UNDONE = "fail(ed|ure)?|declined|cancell?ed|void(ed)?|rejected|denied|abandoned|expired|unsuccessful|storniert"
@@ -33,7 +34,7 @@ def check_statuses(table: Table, options: Options, amount: str | None, channel: 
         if column in table.tested or column == channel:
             continue
         if re.fullmatch(STATUS, squashed(column)):
-            values = text_field(table, column).parse(table.distinct(column).to_series()).drop_nulls().unique().sort()
+            values = parse_words(table.distinct(column).to_series()).drop_nulls().unique().sort()
             if wrong := [value for value in values if NOT_ACTIVITY.fullmatch(squashed(value))]:
                 conditions.append(_without(table, column, wrong, amount))
                 found.append(column)
@@ -58,8 +59,7 @@ def check_channels(channels: list[str], options: Options) -> None:
             f"Choose another column with --channel, or go without with --drop {shlex.quote(options.channel or '')}."
         )
     if options.activity_channels:
-        if set(options.activity_channels).isdisjoint(channels):
-            raise InputError(f"--activity-channels names none of the log's channels, which are {listed(channels, 40)}.")
+        _check_spelling(options.activity_channels, channels)
         return
     wrong = [name for name in channels if NOT_ACTIVITY.fullmatch(squashed(name)) or SENT.fullmatch(squashed(name))]
     if wrong:
@@ -68,6 +68,15 @@ def check_channels(channels: list[str], options: Options) -> None:
             f"{options.channel!r} holds {listed(wrong)}, which is not something that a customer did. "
             f"Say which channels are activity, as in --activity-channels {shlex.quote(others)}."
         )
+
+
+def _check_spelling(given: tuple[str, ...], channels: list[str]) -> None:
+    """A channel may be missing from one export, but a near miss would turn real activity into silence."""
+    others = [squashed(name) for name in channels if name not in given]
+    absent = [name for name in given if name not in channels]
+    wrong = [name for name in absent if absent == list(given) or get_close_matches(squashed(name), others, cutoff=0.85)]
+    if wrong:
+        raise InputError(f"--activity-channels names {listed(wrong)}, but the channels are {listed(channels, 40)}.")
 
 
 def _without(table: Table, column: str, values: list[str], amount: str | None) -> str:

@@ -6,15 +6,15 @@ from collections.abc import Callable, Iterable
 
 import polars as pl
 
-BLANKS = ("", "-", "NA", "N/A", "n/a", "#N/A", "<NA>", "NULL", "null", "NaN", "nan", "NaT", "None", "\\N")
+BLANKS = ("", "-", "NA", "N/A", "n/a", "#N/A", "<NA>", "NULL", "null", "NaN", "nan", "NaT", "\\N")
 
 
-def as_text(cells: pl.Series) -> pl.Series:
+def as_text(cells: pl.Series, blanks: tuple[str, ...] = (*BLANKS, "None")) -> pl.Series:
     """Trimmed text, with null for each of the ways that exports write a blank."""
     if cells.dtype.is_nested() or cells.dtype in (pl.Object, pl.Duration):
         cells = pl.Series(cells.name, [None if cell is None else str(cell) for cell in cells.to_list()], pl.String)
     text = cells.cast(pl.String).str.strip_chars()
-    blank = text.is_in(BLANKS)
+    blank = text.is_in(blanks)
     return text.set(blank, None) if blank.any() else text
 
 

@@ -100,7 +100,8 @@ def squashed(name: str) -> str:
 
 def sounds_like_a_date(name: str) -> bool:
     words = re.findall("[a-z]+", re.sub("([a-z])([A-Z])", r"\1 \2", name).lower())
-    return not {"date", "datetime", "timestamp", "dob", "datum", "fecha"}.isdisjoint(words) or words[-1:] == ["at"]
+    dated = {"date", "datetime", "timestamp", "dob", "datum", "fecha"}.intersection(words) or words[-1:] == ["at"]
+    return bool(dated) and words[-2:] != ["to", "date"]
 
 
 def holds_dates(table: Table, column: str, formats: tuple[str, ...] = (*WRITTEN, *COMPACT)) -> bool:

@@ -19,15 +19,17 @@ from churncast.read.table import ROWS_A_BATCH, Part
 
 POSTGRES = ("postgresql://", "postgres://")
 SQLITE = "sqlite:///"
-URL = re.compile(r"(?P<scheme>[\w+:]+://)(?:(?P<user>[^:/]*):(?P<password>.*)@(?![^/]*[&=]))?(?P<rest>.*)", re.DOTALL)
+URL = re.compile(r"[\w+:]+://")
+SETTINGS = r"\?(?:user|password|host|port|dbname|ssl\w*|options|application_name|connect_timeout)="
+# The password runs to the last @ before the settings, since people paste it without escaping its marks.
+LOGIN = re.compile(rf"(?P<user>[\w+:]+:/+[^:/]*):(?P<password>(?:(?!{SETTINGS}).)*)@(?P<rest>.*)", re.DOTALL)
 
 
 def without_password(source: str) -> str:
     """A path or URL fit to show and to save."""
-    if url := URL.match(source):
-        user = f"{url['user']}@" if url["user"] else ""
-        return url["scheme"] + user + url["rest"].partition("?")[0]
-    return re.sub(r"(?is)\b(password|pwd)\s*=.*|(?<=:)[^:/\\]+(?=@)", "…", source)
+    if login := LOGIN.match(source):
+        source = f"{login['user']}@{login['rest']}"
+    return source.partition("?")[0] if URL.match(source) else re.sub(r"(?is)\b(password|pwd)\s*=.*", "…", source)
 
 
 def quoted(name: str) -> str:
@@ -40,11 +42,11 @@ def postgres(url: str) -> Iterator[Any]:
     """A connection inside a transaction, which is rolled back unless it is committed. Errors become refusals."""
     from adbc_driver_postgresql import dbapi
 
-    parts = URL.match(url)
-    password = unquote(parts["password"] or "") if parts else ""
+    login = LOGIN.match(url)
+    password = unquote(login["password"]) if login else ""
     secrets = [password, os.environ.get("PGPASSWORD", ""), *re.findall(r"password=([^&]*)", url)]
-    if parts and password:  # an @ or a / in it would make the driver take a piece of it for the host
-        url = f"{parts['scheme']}{parts['user']}:{quote(password, safe='')}@{parts['rest']}"
+    if login:  # an @ or a / in it would make the driver take a piece of it for the host
+        url = f"{login['user']}:{quote(password, safe='')}@{login['rest']}"
     try:
         with dbapi.connect(url) as connection:
             yield connection

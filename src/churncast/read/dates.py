@@ -32,6 +32,7 @@ CLOCK = (
     r"\s*(?<zone>[a-z]{1,5})?\s*(?:(?<sign>[+-])(?<hours>\d\d?):?(?<minutes>\d\d)?)?(?: [a-z]{3,5})?$"
 )
 WEEKDAY = r"(?i)^(?:mon|tue|wed|thu|fri|sat|sun)[a-z]*,? "
+ZERO_DATE = r"^(0+|0000-00-00|0?0[/.]0?1[/.]1900|0?1/0?0/1900)( .*)?$"  # how MySQL and Excel show an empty date
 LAST_SHORT_YEAR = 2049  # 49 is 2049, and 50 is 1950
 EARLIEST, LATEST, UNIX_ZERO = date(1901, 1, 1), date(2199, 12, 31), (date(1969, 12, 31), date(1970, 1, 1))
 
@@ -81,8 +82,9 @@ def best_formats(cells: pl.Series, formats: tuple[str, ...] = FORMATS) -> dict[s
 
 
 def date_part(form: str) -> str:
-    """A format without the clock time at its end, which is read whatever its form."""
-    return re.sub(r"[T, ]+%-?[HI]:%M.*$", "", form).replace("%-", "%").replace("%b", "%B").replace(",", "")
+    """A user's format without what is set aside before parsing: the weekday, commas and a closing clock time."""
+    form = re.sub(r"^%[aA],? |[T, ]+%[HI]:%M(?!.*%[Yyd]).*$", "", form.replace("%-", "%"))
+    return re.sub(r"\.?,? +", " ", form).replace("%b", "%B")
 
 
 def _from_text(text: pl.Series, form: str, zone: str | None) -> pl.Series:

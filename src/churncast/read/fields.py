@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterable, Mapping
+from collections.abc import Mapping
 from dataclasses import dataclass, replace
 from datetime import date
 from typing import Literal
@@ -12,10 +12,11 @@ import polars as pl
 from churncast.core.errors import InputError
 from churncast.options import Options
 from churncast.read import dates
-from churncast.read.cells import as_text, by_distinct
+from churncast.read.cells import as_text
 from churncast.read.columns import sounds_like_a_date
 from churncast.read.numbers import are_numbers, parse_numbers, proven_mark, two_way_numbers
 from churncast.read.table import Table
+from churncast.read.words import parse_words, usual_words
 
 MOSTLY = 0.9  # where this share of a column's distinct values are of one kind, the rest are mistakes
 ROUNDED_ID = r"^\d[.,]\d+[eE]\+\d+$"  # what a spreadsheet makes of a long number
@@ -29,6 +30,7 @@ class Field:
     zone: str | None = None
     blank_placeholders: bool = False
     span: tuple[date, date] | None = None  # dates outside it are mistakes
+    words: tuple[str, ...] = ()  # the usual spellings of a text
 
     def parse(self, cells: pl.Series) -> pl.Series:
         """String, Float64 or Date, with null where a cell is blank or unreadable."""
@@ -37,7 +39,7 @@ class Field:
         if self.kind == "number":
             return parse_numbers(cells, self.form)
         if self.kind == "text":
-            return by_distinct(as_text(cells), _plain_text)
+            return parse_words(cells, self.words)
         days = dates.parse_dates(cells, self.form, self.zone)
         wrong = dates.are_placeholders(days)
         wrong = wrong | ~days.is_between(*self.span) if self.span else wrong
@@ -45,8 +47,11 @@ class Field:
 
     def unreadable(self, cells: pl.Series, parsed: pl.Series) -> pl.Series:
         """Whether each cell holds something that parsing lost."""
-        lost = parsed.is_null() & as_text(cells).is_not_null()
-        return lost & dates.parse_dates(cells, self.form).is_null() if self.blank_placeholders else lost
+        text = as_text(cells)
+        lost = parsed.is_null() & text.is_not_null()
+        if self.blank_placeholders:
+            lost &= dates.parse_dates(cells, self.form).is_null() & ~text.str.contains(dates.ZERO_DATE)
+        return lost
 
     def fault(self, cell: pl.Series) -> str:
         """What is wrong with one unreadable cell."""
@@ -72,7 +77,7 @@ def id_field(table: Table, column: str) -> Field:
 
 
 def text_field(table: Table, column: str) -> Field:
-    return Field(column, "text")
+    return Field(column, "text", words=usual_words(table.sample[column]))
 
 
 def number_field(table: Table, column: str, options: Options) -> Field:
@@ -111,10 +116,11 @@ def date_field(table: Table, column: str, options: Options, *, blank_placeholder
         formats = _agreeing_with_other_columns(table, column, formats)
     if len(formats) > 1:
         raise InputError(
-            f"The dates in {column!r} of {table.name} read more than one way, as {as_text(cells).max()!r} does. "
+            f"The dates in {column!r} of {table.name} read more than one way, as {as_text(cells).min()!r} does. "
             f"Say which with {' or '.join(f'--date-format {form!r}' for form in formats)}."
         )
-    if not formats and (text := as_text(cells).drop_nulls()).len():
+    text = as_text(cells).drop_nulls()
+    if not formats and not text.str.contains(dates.ZERO_DATE).all():
         raise InputError(
             f"{column!r} of {table.name} holds {text.min()!r}, which is not a date in a known format. "
             "Describe it with --date-format, such as '%d%m%Y', or choose another column."
@@ -122,26 +128,20 @@ def date_field(table: Table, column: str, options: Options, *, blank_placeholder
     return replace(field, form=next(iter(formats), None))
 
 
-def any_field(table: Table, column: str, options: Options) -> Field:
-    """A number, a date or text, whichever the whole column holds."""
-    return field_like(table, table.whole[column], options)
-
-
 def field_like(table: Table, cells: pl.Series, options: Options) -> Field:
-    """The field of a column, with its kind judged on some of its cells."""
+    """A number, a date or text, whichever these cells of a column hold."""
     text = as_text(cells).drop_nulls().unique()
     if cells.dtype in (pl.Date, pl.Datetime) or _are_mostly_dates(text, options):
         return date_field(table, cells.name, options, blank_placeholders=True)
     codes = text.str.contains(r"^0\d+$").any()
     if cells.dtype.is_numeric() or (len(text) and not codes and are_numbers(text).sum() >= MOSTLY * len(text)):
         return number_field(table, cells.name, options)
-    return text_field(table, cells.name)
+    return Field(cells.name, "text", words=usual_words(cells))
 
 
-def settled(options: Options, fields: Mapping[str, Field] | Iterable[Field]) -> Options:
+def settled(options: Options, fields: Mapping[str, Field]) -> Options:
     """The options with the formats that were found, so that a later export with less evidence is read alike."""
-    found = reversed(list(fields.values() if isinstance(fields, Mapping) else fields))
-    forms = {field.kind: field.form for field in found if field.form}
+    forms = {field.kind: field.form for field in reversed(list(fields.values())) if field.form}
     date_format, decimal = options.date_format or forms.get("date"), options.decimal or forms.get("number")
     return replace(options, date_format=date_format, decimal=decimal)
 
@@ -160,12 +160,6 @@ def _parse_ids(cells: pl.Series, whole: bool) -> pl.Series:
     if ids.str.contains("+", literal=True).any():
         ids = ids.set(ids.str.contains(ROUNDED_ID), None)
     return ids.str.strip_suffix(".0") if whole else ids
-
-
-def _plain_text(text: pl.Series) -> pl.Series:
-    """One spelling for what programs write differently: accents, spaces, whole numbers and truth values."""
-    text = text.str.normalize("NFC").str.replace_all(r"\s+", " ").str.replace(r"^(-?\d+)\.0$", "$1")
-    return text.str.replace("(?i)^true$", "true").str.replace("(?i)^false$", "false")
 
 
 def _given_format(options: Options) -> str | None:

@@ -76,7 +76,10 @@ def _text_part(name: str, opener: Opener, encoding: str) -> Part | None:
         if not re.match(r'(\[\s*)?\{\s*"', start):
             return delimited_part(name, opener, encoding)
         content = (start + text.read()).encode()
-    frame = (pl.read_json if start[0] == "[" else pl.read_ndjson)(content, infer_schema_length=None)
+    try:
+        frame = (pl.read_json if start[0] == "[" else pl.read_ndjson)(content, infer_schema_length=None)
+    except pl.exceptions.ComputeError as error:
+        raise InputError(f"{name} is not valid JSON: {str(error)[:200]}. Correct it; NaN must be null.") from None
     while nested := [column for column, dtype in frame.schema.items() if dtype == pl.Struct]:
         frame = frame.unnest(nested, separator=".")
     return Part.of(name, frame)

@@ -50,19 +50,21 @@ class LogLayout:
 class Tally:
     """All that must be known of a whole log, small enough to gather from any number of batches."""
 
-    counts: pl.DataFrame  # the number of `rows` for each `day`, and `channel` if there is one
+    counts: pl.DataFrame  # for each `day`, and `channel` if there is one: its `rows`, and their `blank` amounts
     skipped: Counter[str]
     bad: pl.DataFrame | None
 
     @staticmethod
     def of(rows: Rows) -> Tally:
         keys = [column for column in ("day", "channel") if column in rows.frame.columns]
-        return Tally(rows.frame.group_by(keys).len("rows").cast({"rows": pl.Int64}), rows.skipped, rows.bad)
+        blank = pl.col("amount").null_count() if "amount" in rows.frame.columns else pl.lit(0)
+        counts = rows.frame.group_by(keys).agg(rows=pl.len().cast(pl.Int64), blank=blank.cast(pl.Int64))
+        return Tally(counts, rows.skipped, rows.bad)
 
     @staticmethod
     def merge(tallies: Iterable[Tally]) -> Tally:
         merged = Rows.concat(Rows(tally.counts, tally.skipped, tally.bad) for tally in tallies)
-        return Tally(merged.frame.group_by(pl.exclude("rows")).sum(), merged.skipped, merged.bad)
+        return Tally(merged.frame.group_by(pl.exclude("rows", "blank")).sum(), merged.skipped, merged.bad)
 
 
 def read_log(source: Source, options: Options, as_of: int | None) -> tuple[Records, Reading]:
@@ -98,6 +100,8 @@ def account_log(
     rows = Rows(tally.counts, tally.skipped, tally.bad).refuse_if_empty(table)
     span = Span.of(tally.counts, as_of)
     notes = [*layout.notes, *span.notes]
+    if blank := tally.counts["blank"].sum():
+        notes.append(f"Rows without an amount count as activity worth 0. There are {blank:,}.")
     if "channel" in tally.counts.columns:
         channels = tally.counts.filter(pl.col("day") < to_date(span.as_of))["channel"].unique().sort().to_list()
         check_channels(channels, layout.options)

@@ -2,7 +2,6 @@
 
 from __future__ import annotations
 
-import codecs
 import glob
 import os
 import sys
@@ -102,9 +101,9 @@ def _check(options: Options) -> None:
     if options.decimal not in (None, "point", "comma"):
         raise InputError(f"--decimal is point or comma, not {options.decimal!r}.")
     try:
-        codecs.getreader(options.encoding or "utf_8")
+        "a".encode(options.encoding or "utf_8")
         pl.Series([0], dtype=pl.Datetime("ms", "UTC")).dt.convert_time_zone(options.timezone or "UTC")
-    except LookupError:
+    except (LookupError, UnicodeError):
         raise InputError(f"--encoding {options.encoding} is unknown. Give a name such as cp1251 or gbk.") from None
     except pl.exceptions.PolarsError:
         raise InputError(f"--timezone {options.timezone} is unknown. Give a name such as Europe/Paris.") from None

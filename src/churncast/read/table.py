@@ -13,6 +13,7 @@ LINE = "(line)"  # a column of every batch: where each row stands in its file
 SURPLUS = "(surplus)"  # a column of some batches: the first cell beyond the header's last
 ROWS_A_BATCH = 1 << 19
 SAMPLE_ROWS = 20_000
+NO_HEADER = "There is no header, so the columns are called column_1, column_2 and so on."
 
 Condition = Callable[[pl.DataFrame], pl.Series]
 
@@ -48,15 +49,13 @@ class Part:
 
     @staticmethod
     def of(name: str, frame: pl.DataFrame | pl.LazyFrame) -> Part:
-        lazy = frame.lazy()
-
         def read(columns: Sequence[str]) -> Iterator[Batch]:
-            first = 1
-            for rows in lazy.select(pl.selectors.by_name(columns)).collect_batches(chunk_size=ROWS_A_BATCH):
+            chosen, first = frame.select(pl.selectors.by_name(columns)), 1
+            for rows in _slices(chosen):
                 yield Batch(rows.with_row_index(LINE, first), name)
                 first += len(rows)
 
-        return Part(name, lazy.collect_schema().names(), read)
+        return Part(name, [column for column in frame.collect_schema() if column not in (LINE, SURPLUS)], read)
 
 
 @dataclass(frozen=True)
@@ -69,7 +68,9 @@ class Table:
 
     @property
     def notes(self) -> tuple[str, ...]:
-        return tuple(dict.fromkeys(note for part in self.parts for note in part.notes))
+        notes = [note for part in self.parts for note in part.notes]
+        notes += [NO_HEADER for part in self.parts if not part.has_header]
+        return tuple(dict.fromkeys(notes))
 
     def batches(self, columns: Sequence[str]) -> Iterator[Batch]:
         """The rows that meet the condition. Each call reads the source again."""
@@ -98,3 +99,9 @@ class Table:
     def whole(self) -> pl.DataFrame:
         """Every row, kept in memory. For tables whose every column is used, never for logs."""
         return pl.concat([batch.frame[self.columns] for batch in self.batches(self.columns)], how="vertical_relaxed")
+
+
+def _slices(frame: pl.DataFrame | pl.LazyFrame) -> Iterator[pl.DataFrame]:
+    if isinstance(frame, pl.DataFrame):
+        return frame.iter_slices(ROWS_A_BATCH)
+    return frame.collect_batches(chunk_size=ROWS_A_BATCH)

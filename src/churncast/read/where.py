@@ -9,7 +9,7 @@ import polars as pl
 from churncast.core.errors import InputError
 from churncast.options import Options
 from churncast.read.columns import named
-from churncast.read.fields import Field, field_like, text_field
+from churncast.read.fields import Field, field_like
 from churncast.read.table import Table
 
 
@@ -27,12 +27,12 @@ class Where:
             names = pl.sql_expr(condition).meta.root_names()
             spellings = {name: named(table, name, "--where (text goes in 'single quotes')") for name in names}
             columns = set(spellings.values())
-            typed = {column: field_like(table, table.sample[column], options) for column in columns}
+            typed = {column: replace(field_like(table, table.sample[column], options), words=()) for column in columns}
             where = Where(condition, typed, spellings)
             try:
                 where._test(table.sample)
             except pl.exceptions.PolarsError:  # digits or dates compared with text, as in shop = '12'
-                where = replace(where, fields={column: text_field(table, column) for column in columns})
+                where = replace(where, fields={column: Field(column, "text") for column in columns})
                 where._test(table.sample)
         except pl.exceptions.PolarsError as error:
             raise _refusal(condition, error) from None
