@@ -18,7 +18,7 @@ from churncast.core.saveable import Saveable
 
 MOST_LEVELS = 60  # of one column; rarer categories are pooled with unseen ones
 ALL_LEVELS = 600  # of all columns together
-FEWEST_ROWS = 5  # of a category that has its own column
+FEWEST_CUSTOMERS = 5  # in a category that has its own column, so that no id is ever a feature
 LARGEST = 1e15  # so that squares fit in a float32
 
 
@@ -43,7 +43,9 @@ class Quantity(Saveable):
             return None
         low, median, high = np.quantile(values[~blank], [0, 0.5, 1]).tolist()
         has_blanks = mark_blanks and bool(blank.any())
-        return Quantity(column.name, is_date, as_age, low, median, high, has_blanks) if low < high or has_blanks else None
+        return (
+            Quantity(column.name, is_date, as_age, low, median, high, has_blanks) if low < high or has_blanks else None
+        )
 
     @property
     def names(self) -> list[str]:
@@ -76,10 +78,10 @@ class Category(Saveable):
     levels: tuple[str, ...]  # "" stands for a blank
 
     @staticmethod
-    def of(column: pl.Series, most: int) -> Category | None:
-        counts = column.fill_null("").rename("level").value_counts().sort("count", "level", descending=[True, False])
-        common = counts.filter(pl.col("count").is_between(FEWEST_ROWS, len(column) - 1))["level"].head(most)
-        return Category(column.name, tuple(common)) if len(common) else None
+    def of(column: pl.Series, customer: Ints, most: int) -> Category | None:
+        counts = pl.DataFrame({"level": column.fill_null(""), "customer": customer}).group_by("level").n_unique()
+        common = counts.filter(pl.col("customer") >= FEWEST_CUSTOMERS).sort(-pl.col("customer").cast(int), "level")
+        return Category(column.name, tuple(common["level"][:most])) if len(common) and len(counts) > 1 else None
 
     @property
     def names(self) -> list[str]:
@@ -103,7 +105,7 @@ class AttributeColumns(Block):
         late = () if records.terms is None else records.terms.known_at_end  # blank only says that no term has ended
         most = min(MOST_LEVELS, max(2, ALL_LEVELS // max(1, table.dtypes.count(pl.String()))))
         encoders = (
-            Category.of(column, most)
+            Category.of(column, records.ids.keys[pairs.who], most)
             if column.dtype == pl.String
             else Quantity.of(column, day, as_age=records.labels is None, mark_blanks=column.name not in late)
             for column in table.select(sorted(table.columns))

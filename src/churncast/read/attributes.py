@@ -14,14 +14,15 @@ from churncast.core.reading import Reading
 from churncast.options import Options
 from churncast.read.cells import listed
 from churncast.read.columns import find_column, named, squashed
-from churncast.read.fields import Field, date_field, field_like, id_field
+from churncast.read.fields import Field, date_field, field_like, id_field, text_field
 from churncast.read.rows import Rows, read_rows
 from churncast.read.sources import Source, open_table
 from churncast.read.table import Table
 
 MOST_COLUMNS = 1000
 VALUE = "value:"  # marks the user's columns while they lie beside the roles
-ID_NAME = r"(.* )?(id|uuid|guid|no|nr|number|key|ref|reference)|id .*|row(number|id)?|index|unnamed \d+"
+# The names of ids, codes and saved row numbers, as words with a space between.
+CODE_NAME = r"(.* )?(id|uuid|no|nr|number|key|ref|reference|code)|id .*|row(number|id)?|index|(unnamed|column) \d+|"
 
 
 @dataclass(frozen=True)
@@ -43,7 +44,7 @@ def read_customers(table: Table, options: Options) -> Customers:
     fields = {"id": id_field(table, id_column(table, options.id))}
     if options.valid_from:
         fields["valid_from"] = date_field(table, named(table, options.valid_from, "--valid-from"), options)
-    values, notes = value_fields(table, table.whole, [field.column for field in fields.values()], options)
+    values = value_fields(table, table.whole, [field.column for field in fields.values()], options)
     if not values:
         raise InputError(f"{table.name} has no attributes beside its id. Add some, or leave out --customers.")
     rows = read_rows(table, fields | values, options, required=["valid_from"])
@@ -51,7 +52,7 @@ def read_customers(table: Table, options: Options) -> Customers:
     if len(twice := frame.filter(frame[list(fields)].is_duplicated())):
         remedy = "Keep one a day." if options.valid_from else "Keep one each, or date them with --valid-from."
         raise InputError(f"{table.name} has differing rows for the customer {twice['id'].min()!r}. {remedy}")
-    return Customers(replace(rows, frame=packed(frame)), (*table.notes, *notes))
+    return Customers(replace(rows, frame=packed(frame)), table.notes)
 
 
 def open_beside(source: Source, options: Options) -> Table:
@@ -71,16 +72,17 @@ def id_column(table: Table, main_id: str | None) -> str:
     return column
 
 
-def value_fields(
-    table: Table, cells: pl.DataFrame, taken: Collection[str | None], options: Options
-) -> tuple[dict[str, Field], list[str]]:
-    """A field for each column without a role, judged on `cells`, and a note on those that only number the rows."""
+def value_fields(table: Table, cells: pl.DataFrame, taken: Collection[str], options: Options) -> dict[str, Field]:
+    """A field for each column without a role, judged on `cells`. An id or a code is text, whatever it looks like."""
     free = [column for column in table.columns if column not in taken and not cells[column].dtype.is_nested()]
     if len(free) > MOST_COLUMNS:
         raise InputError(f"{table.name} has {len(free):,} attributes, and the limit is {MOST_COLUMNS:,}. Use --drop.")
-    ids = [column for column in free if _is_an_id(cells[column]) and not is_among(column, options.keep)]
-    fields = {VALUE + column: field_like(table, cells[column], options) for column in free if column not in ids}
-    return fields, [f"Ids are never features, so {listed(ids)} is not used."] * bool(ids)
+    return {
+        VALUE + column: text_field(table, column)
+        if _names_a_code(column)
+        else field_like(table, cells[column], options)
+        for column in free
+    }
 
 
 def packed(frame: pl.DataFrame) -> pl.DataFrame:
@@ -106,7 +108,5 @@ def is_among(column: str, names: Collection[str]) -> bool:
     return squashed(column) in map(squashed, names)
 
 
-def _is_an_id(cells: pl.Series) -> bool:
-    """Named like one, or nameless as a saved row index is, and with too many values to be a code."""
-    is_named = not words_of(cells.name) or re.fullmatch(ID_NAME, " ".join(words_of(cells.name)))
-    return bool(is_named) and cells.n_unique() > max(20, len(cells) / 10)
+def _names_a_code(column: str) -> bool:
+    return bool(re.fullmatch(CODE_NAME, " ".join(words_of(column))))

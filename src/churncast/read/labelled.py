@@ -18,7 +18,7 @@ from churncast.core.names import mentions
 from churncast.core.reading import Reading
 from churncast.core.records import Records
 from churncast.options import Options
-from churncast.read.attributes import VALUE, packed, value_fields
+from churncast.read.attributes import VALUE, is_among, packed, value_fields
 from churncast.read.cells import listed
 from churncast.read.columns import find_column, named
 from churncast.read.fields import Field, id_field, number_field, settled, text_field
@@ -33,16 +33,16 @@ def read_labelled(source: Source, options: Options, as_of: int | None) -> tuple[
     """A table has no clock. With an as-of date, later dates in it are blank; without, the scores are dated today."""
     table = open_table(source, options)
     roles = _roles(table, options)
-    values, notes = value_fields(table, table.whole, [field.column for field in roles.values()], options)
+    values = value_fields(table, table.whole, [field.column for field in roles.values()], options)
     if amount := _amount(table, options, values):
         roles["amount"] = number_field(table, amount, options)
     rows = read_rows(table, roles | values, options)
-    frame = rows.frame.with_columns(label=_labels(rows.frame["label"], roles["label"].column))
+    labels = _labels(rows.frame["label"], roles["label"].column) if "label" in roles else pl.lit(None, pl.Float32)
+    frame = rows.frame.with_columns(label=labels)
     _check(frame, table, roles)
     if as_of is not None:
         frame = frame.with_columns(pl.when(pl.col(pl.Date) < to_date(as_of)).then(pl.col(pl.Date)))
-    if "id" not in roles:
-        notes.append("No column is an id, so the rows used are numbered from 1.")
+    notes = [] if "id" in roles else ["No column is an id, so the rows used are numbered from 1."]
     columns = {role: field.column for role, field in roles.items()}
     options = replace(settled(options, roles | values), **columns)  # type: ignore[arg-type]
     records = records_of_table(packed(frame), to_day(date.today()) if as_of is None else as_of)
@@ -68,9 +68,12 @@ def records_of_table(rows: pl.DataFrame, as_of: int) -> Records:
 
 
 def _roles(table: Table, options: Options) -> dict[str, Field]:
-    roles = {"label": text_field(table, named(table, options.label or "", "--label"))}
-    if options.duration:
-        roles["duration"] = number_field(table, named(table, options.duration, "--duration"), options)
+    """A table that is only to be scored needs no outcomes."""
+    roles = {}
+    if options.label and is_among(options.label, table.columns):
+        roles["label"] = text_field(table, named(table, options.label, "--label"))
+        if options.duration:
+            roles["duration"] = number_field(table, named(table, options.duration, "--duration"), options)
     taken = [field.column for field in roles.values()]
     taken += [  # `contact` or `company` may well be a category
         cells.name for cells in table.sample if 2 * cells.n_unique() <= len(cells) and not mentions(cells.name, "*id")

@@ -40,12 +40,17 @@ NEEDS = {
 def read_records(source: Source, options: Options, as_of: int | None) -> tuple[Records, Reading]:
     check_options(options, as_of)
     read = read_labelled if options.label else _read_terms if options.cover_start else read_log
-    records, reading = read(source, replace(options, drop=_own_drops(source, options)), as_of)
+    records, reading = read(source, replace(options, drop=own_drops(source, options)), as_of)
     if options.customers is not None:
         records, reading = _add_customers(records, reading, options)
-    attributes = Table("the table of attributes", records.attribute_names, [])
+    return records, with_kept(reading, options, records.attribute_names)
+
+
+def with_kept(reading: Reading, options: Options, attribute_names: list[str]) -> Reading:
+    """With --keep as the attributes spell it, and --drop as it was given for all the tables."""
+    attributes = Table("the table of attributes", attribute_names, [])
     keep = tuple(named(attributes, name, "--keep") for name in options.keep)
-    return records, replace(reading, options=replace(reading.options, drop=options.drop, keep=keep))
+    return replace(reading, options=replace(reading.options, drop=options.drop, keep=keep))
 
 
 def check_options(options: Options, as_of: int | None) -> None:
@@ -75,7 +80,7 @@ def _read_terms(source: Source, options: Options, as_of: int | None) -> tuple[Re
     log = None
     if options.activity is not None:
         log, reading = _read_activity(options, reading, as_of)
-        _check_ids(log["id"], terms["id"], "--activity")
+        check_ids(log["id"], terms["id"], "--activity")
     return records_of_terms(terms, as_of, reading.options, log), reading
 
 
@@ -89,7 +94,7 @@ def _read_activity(options: Options, reading: Reading, as_of: int) -> tuple[pl.D
 def _add_customers(records: Records, reading: Reading, options: Options) -> tuple[Records, Reading]:
     customers = read_customers(open_beside(options.customers, options), replace(options, id=reading.options.id))
     rows = customers.beside(records.attribute_names)
-    _check_ids(rows["id"], records.ids.text, "--customers")
+    check_ids(rows["id"], records.ids.text, "--customers")
     attributes = Attributes.of(rows, records.ids, records.as_of)
     missing = int((np.diff(attributes.offsets) == 0).sum())
     notes = [f"{missing:,} of {len(records):,} have no row in --customers; their attributes are blank."] * bool(missing)
@@ -100,7 +105,7 @@ def _add_customers(records: Records, reading: Reading, options: Options) -> tupl
     return replace(records, attributes=attributes), reading
 
 
-def _own_drops(source: Source, options: Options) -> tuple[str, ...]:
+def own_drops(source: Source, options: Options) -> tuple[str, ...]:
     """The names in --drop, less those of columns that only a second table has."""
     others = [each for each in (options.customers, options.activity) if each is not None and options.drop]
     theirs = [column for each in others for column in open_beside(each, replace(options, drop=())).columns]
@@ -111,7 +116,7 @@ def _own_drops(source: Source, options: Options) -> tuple[str, ...]:
     return tuple(name for name in options.drop if is_among(name, ours) or not is_among(name, theirs))
 
 
-def _check_ids(theirs: pl.Series, ours: pl.Series, option: str) -> None:
+def check_ids(theirs: pl.Series, ours: pl.Series, option: str) -> None:
     if not ours.is_in(theirs.unique().implode()).any():
         raise InputError(
             f"No id in {option} matches one in the main table: they look like {theirs.min()!r} and {ours.min()!r}. "

@@ -45,12 +45,12 @@ class TermsLayout:
 
 def settle_terms(table: Table, options: Options, as_of: int) -> TermsLayout:
     """Every choice rests on the terms that began before as-of."""
-    roles = _roles(table, options)
+    roles = term_roles(table, options)
     columns = {OPTION_OF.get(role, role): field.column for role, field in roles.items()}
     cells = table.whole.filter(roles["start"].parse(table.whole[roles["start"].column]) < to_date(as_of))
     if cells.is_empty():
         raise InputError(f"No term of {table.name} starts before {to_date(as_of)}. Give a later --as-of.")
-    values, notes = value_fields(table, cells, columns.values(), options)
+    values = value_fields(table, cells, columns.values(), options)
     dates = pl.DataFrame({role: field.parse(cells[field.column]) for role, field in roles.items()})
     term_checks.check_cancellations([field.column for field in values.values() if field.kind == "date"], options)
     term_checks.check_causes(dates, options)
@@ -64,10 +64,10 @@ def settle_terms(table: Table, options: Options, as_of: int) -> TermsLayout:
     options = replace(settled(options, values | roles), ends=ends, known_at_end=late, offered_premium=offer)
     options = replace(options, **columns)  # type: ignore[arg-type]
     parser = RowParser(roles | values, ["start", "policy"], options.skip_bad_rows)
-    return TermsLayout(options, columns, parser, table.condition, (*notes, *late_notes, *ends_notes))
+    return TermsLayout(options, columns, parser, table.condition, (*late_notes, *ends_notes))
 
 
-def _roles(table: Table, options: Options) -> dict[str, Field]:
+def term_roles(table: Table, options: Options) -> dict[str, Field]:
     given = {"start": options.cover_start, "end": options.cover_end, "cancelled": options.cancelled}
     roles = {
         role: date_field(table, named(table, name, _flag(role)), options, blank_placeholders=role != "start")

@@ -2,6 +2,8 @@
 
 from __future__ import annotations
 
+import numpy as np
+
 from churncast.core.errors import InputError
 from churncast.core.records import Records
 from churncast.core.task import Task
@@ -22,6 +24,9 @@ def choose_task(records: Records, options: Options, horizon: int | None) -> tupl
     if records.labels is not None:
         if horizon is not None:
             raise InputError("A labelled table has no horizon: its label says what churn is. Leave out --horizon.")
+        if np.isnan(records.labels.churned).all():
+            others = ", ".join(records.attribute_names[:40])
+            raise InputError(f"The column {options.label!r} is missing or blank. Choose --label from: {others}.")
         return Labelled(options.label or "label"), ()
     if records.terms is not None:
         return _renewal(records, options.grace, horizon)

@@ -96,7 +96,7 @@ class Boosting:
             "learning_rate": self.rate,
             "num_leaves": self.leaves,
             "min_data_in_leaf": int(np.clip(rows // 20, 2, 40)),
-            "feature_fraction": 0.4,
+            "feature_fraction": 0.65,
             "bagging_fraction": 0.7,
             "bagging_freq": 1,
             "lambda_l2": 10,
