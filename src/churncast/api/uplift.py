@@ -75,7 +75,10 @@ def uplift(
         raise InputError(f"--goal is raise (for a sale, say) or lower (for churn), not {goal!r}.")
     progress("Reading")
     chosen = make_options(options | {"label": outcome})
-    records, reading = read_records(source, chosen, None)
+    try:
+        records, reading = read_records(source, chosen, None)
+    except InputError as error:
+        raise InputError(str(error).replace("--label", "--outcome")) from None
     column = named(Table(reading.source, records.attribute_names, []), treatment, "--treatment")
     design = Design(column, str(control), reading.columns["label"], goal, chosen.keep, seed)
     roles = {"outcome" if role == "label" else role: name for role, name in reading.columns.items() if role != "amount"}

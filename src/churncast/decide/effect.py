@@ -87,4 +87,4 @@ class _Group:
         values, weights = self.rows.select(what).to_series().to_numpy(), self.weights
         mean = weights @ values
         variance = weights @ (values - mean) ** 2 / (1 - weights @ weights)
-        return Interval.around(mean, np.sqrt(max(variance, least_variance) * weights @ weights))
+        return Interval.around(mean, float(max(variance, least_variance) * weights @ weights) ** 0.5)

@@ -109,7 +109,10 @@ def _visit_figures(history: History, pairs: Pairs, period: int) -> pl.DataFrame:
 
 def _channel_figures(history: History, pairs: Pairs, period: int, name: str) -> pl.DataFrame:
     code = history.channels.index(name) if name in history.channels else len(history.channels)
-    events = history.events.where(history.events.channel == code)
+    every, own = history.events, np.flatnonzero(history.events.channel == code)
+    events = Events(
+        own.searchsorted(every.offsets), every.day[own], every.channel[own], every.amount[own], every.rows[own]
+    )
     start, end = events.offsets[pairs.who], events.ends(pairs.who, pairs.day)
     figures = {
         "events": _sums(events.rows, start, end).astype(np.int64),

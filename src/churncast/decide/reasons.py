@@ -41,7 +41,7 @@ class Explainer(Saveable):
         safest = np.argsort(churn, kind="stable")[: (len(x) + 1) // 2]
         loyal = np.zeros(x.shape[1], np.float32)
         for own in columns.values():
-            loyal[own] = _most_central(x[np.ix_(safest, own)])
+            loyal[own] = _most_central(x[:, own][safest])
         everyone = np.ones((len(columns), len(x)), bool)
         sizes = np.abs(_effects(fitted, x, loyal, list(columns.values()), everyone)).sum(axis=1)
         ranked = sorted(zip(columns, sizes, strict=True), key=lambda each: -each[1])

@@ -44,6 +44,7 @@ SENTENCES: dict[str, tuple[tuple[pl.Expr, str], ...]] = {
     ),
     "tenure": (
         (c.age < c.loyal_age / 2, "A newer customer: first seen {age:day} ago"),
+        ((c.age > c.loyal_age) & (c.pace > c.loyal_pace), "A customer for {age} days, but a visit only every {pace}"),
         (c.age > c.loyal_age * 1.5, "An older customer: first seen {age:day} ago"),
     ),
     "spend": ((_apart(c.spend, c.loyal_spend), "Spends {spend:2} a visit; loyal customers {loyal_spend:2}"),),
@@ -116,6 +117,7 @@ class Wording:
             cells = np.flatnonzero(wanted == sentence)
             position[cells] = len(texts) + np.arange(len(cells))
             texts.append(_fill(template, frame, cells % customers))
+        texts = texts.rechunk()
         return [texts.gather(row) for row in position.reshape(chosen.shape)]
 
 

@@ -82,7 +82,7 @@ class Experiment:
 def _arms(column: pl.Series, outcomes: Floats, design: Design) -> tuple[list[str], Ints]:
     """The names of the arms, and each customer's. Only customers with an outcome need one."""
     names = column.cast(pl.String).str.strip_suffix(".0") if column.dtype == pl.Float64 else column.cast(pl.String)
-    if design.control in BLANKS:  # a group called None is read as a blank
+    if design.control in BLANKS:  # the control may be blank, or a word such as NA that is read so
         names = names.fill_null(design.control)
     used = names.filter(~np.isnan(outcomes))
     if used.has_nulls():

@@ -6,7 +6,7 @@ unexplained on the treatment (R-learners; Nie and Wager, 2021), so that all thei
 
 from __future__ import annotations
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 import numpy as np
 
@@ -15,6 +15,7 @@ from churncast.decide.uplift.regressors import INNER_FOLDS, Lines, Trees
 
 OUTCOME_TREES = {"objective": "binary", "max_depth": 3, "learning_rate": 0.2, "extra_trees": True}
 EFFECT_TREES = {"objective": "l2", "num_leaves": 3, "learning_rate": 0.1, "feature_fraction_bynode": 0.6}
+LEAST_DOUBT = 0.01
 BLEND_PRIOR_SD = 0.2  # about equal weights: only clear evidence moves them
 
 
@@ -42,7 +43,7 @@ class Response:
     """One treatment against the control."""
 
     arm: int
-    lines: Lines
+    lines: Lines  # the effect on the log odds
     trees: Trees
     blend: Floats  # the weights of the contrast, the lines and the trees
 
@@ -52,17 +53,18 @@ class Response:
         treated = rows.chance[:, arm] / (rows.chance[:, 0] + rows.chance[:, arm])
         contrast, surprise = outcomes[:, arm] - outcomes[:, 0], (rows.arm == arm) - treated
         effect, weight = (rows.good - outcomes[:, 0] - treated * contrast) / surprise, surprise**2
-        x = _with_doubt(rows.x, outcomes)
-        lines = Lines.fit(x, effect, weight, fold)
+        x, doubt = _with_doubt(rows.x, outcomes)
+        lines = Lines.fit(x, effect / doubt, weight * doubt**2, fold)
         trees = Trees.fit(x, effect, weight, fold, EFFECT_TREES | {"seed": seed, "min_data_in_leaf": 20 + len(x) // 50})
-        held_out = np.column_stack([contrast, np.zeros((len(x), 2))])
+        unblended, held_out = Response(arm, lines, trees, np.full(3, 1 / 3)), np.empty((len(x), 3))
         for k in range(INNER_FOLDS):
-            held_out[fold == k, 1:] = np.column_stack([lines(x[fold == k], k), trees(x[fold == k], k)])
-        return Response(arm, lines, trees, _blend(held_out, effect, weight))
+            held_out[fold == k] = unblended.estimates(rows.x[fold == k], outcomes[fold == k], k)
+        return replace(unblended, blend=_blend(held_out, effect, weight))
 
-    def __call__(self, x: Floats, outcomes: Floats, fold: int) -> Floats:
-        x, contrast = _with_doubt(x, outcomes), outcomes[:, self.arm] - outcomes[:, 0]
-        return np.column_stack([contrast, self.lines(x, fold), self.trees(x, fold)]) @ self.blend
+    def estimates(self, x: Floats, outcomes: Floats, fold: int) -> Floats:
+        x, doubt = _with_doubt(x, outcomes)
+        contrast = outcomes[:, self.arm] - outcomes[:, 0]
+        return np.column_stack([contrast, doubt * self.lines(x, fold), self.trees(x, fold)])
 
 
 @dataclass(frozen=True)
@@ -86,7 +88,8 @@ class Learner:
 
         def by(fold: int) -> Floats:
             outcomes = _outcomes(self.outcome, x, 1 + len(self.responses), fold)
-            return np.column_stack([outcomes[:, 0], *(response(x, outcomes, fold) for response in self.responses)])
+            effects = (each.estimates(x, outcomes, fold) @ each.blend for each in self.responses)
+            return np.column_stack([outcomes[:, 0], *effects])
 
         mean = np.mean([by(fold) for fold in range(INNER_FOLDS)], axis=0)
         mean[:, 1:] = mean[:, 1:].clip(-mean[:, :1], 1 - mean[:, :1])  # a chance stays between 0 and 1
@@ -102,9 +105,10 @@ def _with_arm(x: Floats, arm: Ints, arms: int) -> Floats:
     return np.column_stack([x, arm[:, None] == np.arange(arms)]).astype(np.float32, copy=False)
 
 
-def _with_doubt(x: Floats, outcomes: Floats) -> Floats:
-    """A constant effect on the odds moves the chance most where the outcome is most in doubt."""
-    return np.column_stack([x, (outcomes * (1 - outcomes)).mean(axis=1).astype(np.float32)])
+def _with_doubt(x: Floats, outcomes: Floats) -> tuple[Floats, Floats]:
+    """Doubt, p(1 − p), turns an effect on the log odds into one on the chance. It is a feature too."""
+    doubt = (outcomes * (1 - outcomes)).mean(axis=1) + LEAST_DOUBT
+    return np.column_stack([x, doubt.astype(np.float32)]), doubt
 
 
 def _blend(estimates: Floats, effect: Floats, weight: Floats) -> Floats:
