@@ -1,15 +1,18 @@
 """What the report layer gives without a browser."""
 
+import re
 from dataclasses import replace
 
 import numpy as np
 import pytest
 import vl_convert
-from support import random_log
+from hypothesis import assume, given
+from hypothesis import strategies as st
+from support import logs, random_log
 
 import churncast
-from churncast.report import page, words
-from churncast.report.forecast import snippet
+from churncast.core.errors import InputError
+from churncast.report import forecast, page, words
 
 
 @pytest.fixture(scope="module")
@@ -21,7 +24,7 @@ def test_every_chart_is_valid_and_has_a_title_and_labelled_axes(result):
     for chart in result.charts().values():
         spec = chart.to_dict()
         assert spec["title"]["text"]
-        assert all(layer["encoding"][axis]["title"] for layer in spec["layer"] for axis in "xy")
+        assert all(spec["layer"][0]["encoding"][axis]["title"] for axis in "xy")
 
 
 def test_a_notebook_shows_the_headline_and_the_top_customers(result):
@@ -42,7 +45,17 @@ def test_a_notebook_shows_the_headline_and_the_top_customers(result):
 def test_the_verdict_follows_the_backtest(result, rule, verdict):
     backtest = result.run.backtest
     replays = tuple(replace(replay, baseline=rule(replay)) for replay in backtest.replays)
-    assert verdict in snippet(replace(result.run, backtest=replace(backtest, replays=replays)))
+    assert verdict in forecast.snippet(replace(result.run, backtest=replace(backtest, replays=replays)))
+
+
+@given(logs(), st.sampled_from([1, 7, 30]), st.sampled_from(["recency", "base-rate"]))
+def test_any_log_that_can_be_forecast_has_a_report(log, horizon, model):
+    try:
+        run = churncast.forecast(log, horizon=horizon, model=model, id="id", time="day").run
+    except InputError:
+        assume(False)
+    text = forecast.page(run).partition('<script type="module">')[0]
+    assert not re.search(r"\b(nan|inf|None)\b(?! of the)", text)
 
 
 def test_no_report_skips_the_page(result, tmp_path):

@@ -12,7 +12,7 @@ import churncast
 from churncast.decide.campaign import plan_campaign
 from churncast.options.campaign import CampaignOptions
 from churncast.report.forecast import page
-from churncast.run import forecast
+from churncast.run import job
 from churncast.run.summary import Summary, contacts
 from churncast.simulate.shop import shop
 
@@ -65,7 +65,7 @@ def test_the_rate_of_non_renewal_is_the_planted_one(open_ended):
 
 
 def test_a_sample_stands_for_a_larger_base(monkeypatch):
-    monkeypatch.setattr(forecast, "SAMPLE_CUSTOMERS", 3000)
+    monkeypatch.setattr(job, "SAMPLE_CUSTOMERS", 3000)
     monkeypatch.setattr(contacts, "MOST_CANDIDATES", 800)
     result = churncast.forecast(shop(12_000, 0).table, horizon=90, model="mbg-nbd")
     sampled = Summary.of(result.run).contacts

@@ -5,6 +5,7 @@ Users' text goes only into data values and scale domains, never into field names
 
 from __future__ import annotations
 
+import textwrap
 from collections.abc import Iterable, Mapping
 from dataclasses import dataclass, field
 from typing import TYPE_CHECKING, Any
@@ -43,7 +44,7 @@ THEME: Spec = {
     },
     "axisQuantitative": {"tickCount": 5},
     "axisTemporal": {"grid": False, "tickCount": 5},
-    "legend": {"title": None, "orient": "top", "labelColor": _TEXT, "labelFontSize": 11.5},
+    "legend": {"title": None, "orient": "top", "symbolOpacity": 1, "labelColor": _TEXT, "labelFontSize": 11.5},
     "title": {"anchor": "start", "color": INK, "fontSize": 15, "fontWeight": 600, "subtitleColor": _TEXT},
     "mark": {"color": BLUE},
     "rule": {"color": BLUE},
@@ -72,8 +73,12 @@ class Figure:
     def chart(self) -> alt.Chart:
         import altair as alt
 
-        title = {"text": self.title, "subtitle": self.note, "limit": 900}
-        return alt.Chart.from_dict({**self.spec, "title": title, "width": 560, "config": THEME})
+        layers = self.layers
+        if self.key and not any("color" in each["encoding"] for each in layers):  # unseen marks, to give a legend
+            names = pl.DataFrame({"name": list(self.key)})
+            layers = [*layers, layer("circle", names, {"opacity": 0}, color=series("name", self.key))]
+        title = {"text": self.title, "subtitle": textwrap.wrap(self.note, 100)}
+        return alt.Chart.from_dict({**self.spec, "layer": layers, "title": title, "width": 560, "config": THEME})
 
 
 def as_charts(figures: Mapping[str, Figure]) -> dict[str, alt.Chart]:

@@ -6,7 +6,7 @@ from dataclasses import dataclass
 
 from churncast.run.forecast import ForecastRun
 
-SIMPLE_RULES = {"recency": "going by days since last seen", "base-rate": "giving everyone the average rate"}
+SIMPLE_RULES = {"recency": "goes by days since last seen", "base-rate": "gives everyone the average rate"}
 
 
 @dataclass(frozen=True)
@@ -15,7 +15,7 @@ class Nouns:
     many: str
     worth: str | None  # what value is measured in; None where the data give none
     trial: str
-    simple: str
+    simple: str  # what the simple rule does
 
     @staticmethod
     def of(run: ForecastRun) -> Nouns:

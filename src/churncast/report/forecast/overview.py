@@ -70,7 +70,7 @@ def _verdict(trust: Trust | None, nouns: Nouns) -> Verdict:
         return Verdict("warn", "Too few outcomes to say whether it beats the simple rule.", text)
     change = trust.ours["log_loss"] / trust.simple["log_loss"] - 1
     text = (
-        f"It beat {nouns.simple} on {trust.wins} of {words.plural(len(trust.trials), nouns.trial)}, "
+        f"That rule {nouns.simple}. The model won on {trust.wins} of {words.plural(len(trust.trials), nouns.trial)}, "
         f"with {words.percent(abs(change))} {'more' if change > 0 else 'less'} error overall"
     )
     if trust.standing == "level":

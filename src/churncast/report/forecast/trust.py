@@ -35,7 +35,7 @@ def grades(trust: Trust) -> Table:
     low, high = (words.decimal(end, 4) for end in trust.saving[1:])
     note = (
         "Log loss is the error of the probabilities, so lower is better. AUC and lift grade the ranking. "
-        f"The model’s log loss is below the rule’s by {low} to {high} (95% interval)."
+        f"The rule’s log loss minus the model’s is {low} to {high} (95% interval)."
     )
     formats = dict.fromkeys(RATES, lambda rate: words.percent(rate, 1))
     return Table.of("The model beside the simple rule", means, note, formats)
@@ -93,4 +93,4 @@ def _gains(trust: Trust, nouns: Nouns) -> Figure | None:
         f"against the rule’s {words.percent(simple)}"
     )
     layers = [f.guide(x, [0, 1], y, [0, 1]), *f.line(long, x=x, y=y, color=f.series("model", key, "Model"))]
-    return Figure(title, f"The simple rule is {nouns.simple}. The dashed line is chance.", layers, key)
+    return Figure(title, f"The simple rule {nouns.simple}. The dashed line is chance.", layers, key)

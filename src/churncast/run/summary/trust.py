@@ -141,4 +141,4 @@ def _curves(run: ForecastRun) -> pl.DataFrame:
         return pl.DataFrame()
     active = last.test.active
     forecast = Forecast(last.churn[active], last.forecast.days, last.forecast.survival[active])
-    return group_curves(run.data.records, last.test[active], forecast).drop_nulls("kaplan_meier")
+    return group_curves(run.data.records, last.test[active], forecast).filter(pl.col("day") <= run.data.task.period)
