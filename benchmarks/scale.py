@@ -32,10 +32,8 @@ def purchases(first: int, customers: int) -> pl.DataFrame:
     gap, stay = 1 / rng.gamma(2, 0.006, customers), rng.beta(12, 1.3, customers)
     who, day, rounds = np.arange(customers), rng.uniform(0, DAYS, customers), []
     while len(who):
-        amount = rng.lognormal(3.4, 0.6, len(who)).round(2)
-        rounds.append(
-            pl.DataFrame({"customer_id": first + who, "date": day.astype("i4") + FIRST_DAY, "amount": amount})
-        )
+        amount, date = rng.lognormal(3.4, 0.6, len(who)).round(2), day.astype("i4") + FIRST_DAY
+        rounds.append(pl.DataFrame({"customer_id": first + who, "date": date, "amount": amount}))
         day = day + rng.exponential(gap[who])
         back = (day < DAYS) & (rng.random(len(who)) < stay[who])
         who, day = who[back], day[back]

@@ -12,6 +12,7 @@ from sklearn.metrics import log_loss, roc_auc_score
 import churncast
 from churncast import InputError
 from churncast.core.days import to_day
+from churncast.simulate.insurer import insurer
 from churncast.simulate.shop import shop
 from churncast.store.model import load_scored
 
@@ -96,6 +97,33 @@ def test_what_has_changed_since_the_fit_is_reported(log, fitted):
     assert "has seen what followed" in notes(log, -7)
     cut = notes(log.filter(pl.col("date") > day(-60)), 7)
     assert "export the whole history" in cut and "Drift since the fit" in cut
+
+
+@pytest.mark.parametrize("option", [{"label": "who"}, {"grace": 5}, {"activity_channels": "web"}])
+def test_options_that_would_change_the_question_are_refused(log, fitted, option):
+    with pytest.raises(InputError, match="would change what the model forecasts"):
+        churncast.score(log, fitted, **option)
+
+
+def test_a_dropped_column_may_go_but_a_new_one_takes_no_role(log):
+    fitted = churncast.forecast(log.drop("amount"), id="who", drop="customer", horizon=HORIZON, model="recency")
+    assert_frame_equal(churncast.score(log.drop("amount", "customer"), fitted).scores, fitted.scores)
+    with pytest.raises(InputError, match="Add --drop customer,amount"):
+        churncast.score(log, fitted)
+
+
+def test_renewals_and_blank_labels_score_as_in_their_forecast():
+    made = insurer(150, 0)
+    given = {"as_of": made.as_of, "activity": made.activity}
+    fitted = churncast.forecast(made.table, cover_start="cover_start", cover_end="cover_end", model="logistic", **given)
+    assert_frame_equal(churncast.score(made.table, fitted, **given).scores, fitted.scores, check_exact=True)
+    with pytest.raises(InputError, match="Give today's with --activity"):
+        churncast.score(made.table, fitted, as_of=made.as_of)
+
+    table = pl.DataFrame({"customer_id": range(200), "age": np.arange(200) % 50, "left": [1, 0, 0, 0, None] * 40})
+    fitted = churncast.forecast(table, label="left", model="logistic")
+    scores = churncast.score(table.filter(pl.col("left").is_null()).drop("left"), fitted).scores
+    assert_frame_equal(scores, fitted.scores.filter(pl.col("label").is_null()))
 
 
 def test_curves_are_read_between_their_days(fitted):

@@ -30,7 +30,7 @@ def make_options(keywords: dict[str, Any]) -> Options:
         if name not in known:
             raise InputError(f"There is no option called {name!r}. The options are: {', '.join(known)}.")
         if value is not None and known[name].default == ():
-            value = tuple(part.strip() for part in value.split(",")) if isinstance(value, str) else tuple(value)
+            value = tuple(filter(None, map(str.strip, value.split(","))) if isinstance(value, str) else value)
         if value is not None:
             values[name] = value
     return Options(**values)
@@ -45,7 +45,7 @@ def open_job(source: Any, options: Options, as_of: date | str | None, horizon: i
 def open_buckets(source: Any, options: Options, as_of: date | str | None) -> tuple[Buckets, Reading]:
     """On Spark for a Spark DataFrame, in temporary files for a huge Parquet log, and else in memory."""
     day = None if as_of is None else to_day(as_of)
-    if type(source).__module__.startswith("pyspark."):
+    if is_spark(source):
         from churncast.spark.read import read_frame
 
         return read_frame(source, options, day)
@@ -56,6 +56,10 @@ def open_buckets(source: Any, options: Options, as_of: date | str | None) -> tup
         return read_split(DiskSplitter(rows), source, options, day)
     records, reading = read_records(source, options, day)
     return MemoryBuckets(records), reading
+
+
+def is_spark(source: Any) -> bool:
+    return type(source).__module__.startswith("pyspark.")
 
 
 def inputs_of(*sources: Any) -> list[Path]:

@@ -6,9 +6,10 @@ from datetime import date
 from pathlib import Path
 from typing import Any
 
-from churncast.api.job import inputs_of, make_options, open_buckets
+from churncast.api.job import inputs_of, open_buckets
 from churncast.api.nightly import check_history, record_history
 from churncast.api.result import ForecastResult, ScoreResult
+from churncast.api.saved_options import check_columns, options_for
 from churncast.core.progress import Progress, quiet
 from churncast.run.job import Job
 from churncast.run.score import run_score
@@ -35,9 +36,10 @@ def score(
     else:
         folder = Path(model) if (Path(model) / DESCRIPTION).exists() else Path(model) / "model"
         trained, inputs = load_model(folder), [folder]
-    chosen = make_options(trained.options | {name: value for name, value in options.items() if value is not None})
     progress("Reading")
+    chosen = options_for(trained, source, options)
     buckets, reading = open_buckets(source, chosen, as_of)
+    check_columns(trained, reading)
     job = Job(buckets, trained.task, reading)
     check_history(history, job, as_of)
     run = run_score(job, trained, dated=as_of is not None, allow_quiet=allow_quiet, progress=progress)

@@ -56,7 +56,7 @@ def refuse_early_end(as_of: int, reached: int, what: str) -> None:
     if as_of < reached:
         raise InputError(
             f"The export ends on {to_date(as_of - 1)}, but {what} runs to {to_date(reached - 1)}, so it seems "
-            f"to have lost its latest days. Export again, or give --as-of {to_date(as_of)} to score that day."
+            "to have lost its latest days. Export again, or say which day to score with --as-of."
         )
 
 

@@ -22,7 +22,7 @@ from churncast.run.buckets import TOP_ROWS, MemoryBuckets, Scored, Scorer
 from churncast.run.buckets_read import Digest, Layout, Splitter
 from churncast.run.buckets_split import Recipe, SplitBuckets, Tables, bucket_bits, split
 from churncast.run.totals import Totals
-from churncast.run.trained import ranked
+from churncast.run.trained import RANKED_BY, ranked
 
 ROWS_A_BUCKET = 8_000_000
 
@@ -116,8 +116,8 @@ class DiskSplitter(Splitter):
 
 def _cut(scores: pl.DataFrame, cuts: pl.DataFrame) -> list[pl.DataFrame]:
     """Ranked scores in ranges that end at each of the cuts. Ties stay in one range."""
-    both = pl.concat([scores.with_columns(is_cut=False), cuts.with_columns(is_cut=True)])
-    ends = ranked(both.lazy()).select(pl.col("is_cut").arg_true() - pl.int_range(len(cuts))).collect().to_series()
+    both = ranked(pl.concat([scores.select(*RANKED_BY, is_cut=False), cuts.select(*RANKED_BY, is_cut=True)]))
+    ends = [place - earlier for earlier, place in enumerate(both["is_cut"].arg_true())]
     return [scores[start:stop] for start, stop in pairwise([0, *ends, len(scores)])]
 
 

@@ -20,8 +20,7 @@ from churncast.read.attributes import open_beside, read_customers, with_second
 from churncast.read.log import LogLayout, Tally, account_log
 from churncast.read.policies import in_force, records_of_terms
 from churncast.read.policy_log import account_activity, settle_activity
-from churncast.read.records import _own_drops as own_drops
-from churncast.read.records import check_options
+from churncast.read.records import check_options, own_drops, with_kept
 from churncast.read.rows import Rows
 from churncast.read.sources import Source, open_table
 from churncast.read.table import Table
@@ -75,7 +74,7 @@ def read_split(splitter: Splitter, source: Source, options: Options, as_of: int 
         reading = with_second(reading, customers.rows, "--customers", customers.notes)
     buckets = splitter.buckets(Recipe(splitter.empty, build))
     _check_sample(buckets.sample(SAMPLE_CUSTOMERS), table.name)
-    return buckets, replace(reading, options=replace(reading.options, drop=options.drop))
+    return buckets, with_kept(reading, options, build(splitter.empty).attribute_names)
 
 
 def _records(as_of: int, options: Options, tables: Tables) -> Records:

@@ -18,8 +18,6 @@ from churncast.run.buckets import Buckets, MemoryBuckets
 Tables = dict[str, pl.DataFrame]  # by name, such as "log" or "terms"; tidy ones have an `id` column
 Builder = Callable[[Tables], Records]
 
-SPARE = 1.1  # a sample reads this much more of the hash range than it should need
-
 
 def bucket_bits(rows: int, rows_a_bucket: int) -> int:
     """The fewest bits that give buckets of about this size, or smaller."""
@@ -64,7 +62,8 @@ class SplitBuckets(Buckets):
         share, records = self._sampled
         while len(records) < size and share < 1:
             everyone = sum(summary["size"].item() for summary in self._summaries)
-            share = min(1, max(2 * share, SPARE * size / max(everyone, 1)))
+            ample = size + 5 * size**0.5  # so that chance seldom leaves too few
+            share = min(1, max(2 * share, ample / max(everyone, 1)))
             last = min(int(share * 2**64), 2**64 - 1)
             chosen = list(range((last >> (64 - self.bits)) + 1))
             records = self.recipe(*self.map(partial(_up_to, np.uint64(last)), chosen))

@@ -10,7 +10,6 @@ import polars as pl
 
 from churncast.core.base import Base
 from churncast.core.days import to_date
-from churncast.core.errors import InputError
 from churncast.core.model import Training
 from churncast.core.progress import Progress, quiet
 from churncast.decide.monitor_export import carried_to, export_notes, is_subset, refuse_early_end, refuse_lost_days
@@ -32,12 +31,10 @@ def run_score(
     """`dated` is whether the user chose the as-of date."""
     progress("Summarising the customer base")
     fresh, saved = job.buckets.summarise(), trained.base
-    if saved.span and not fresh.span and job.reading.options.cover_end:
-        raise InputError("The model was fitted with an activity log. Give today's with --activity.")
     subset = is_subset(fresh, saved)
     if not allow_quiet:
         refuse_lost_days(fresh, saved)
-    if not (dated or subset) and saved.span:
+    if not dated and saved.span:
         last_active = saved.start + int(np.flatnonzero(saved.visits).max(initial=0))  # it may have been partial
         refuse_early_end(fresh.as_of, last_active, "the model's data")
     base = carried_to(saved, fresh.as_of) if subset else fresh

@@ -21,6 +21,7 @@ from churncast.decide.monitor import Profile
 from churncast.decide.reasons import REASONS, Explainer
 
 STATUS = pl.Enum(["active", "lapsed"])
+RANKED_BY = ("status", "value_at_risk", "churn_probability")
 CURVE_PREFIX, EXTRA_PREFIX = "survival_", "model_"
 CSV_LEAVES_OUT = f"^(value|{CURVE_PREFIX}.*|{EXTRA_PREFIX}.*)$"  # the columns that only scores.parquet has
 
@@ -71,8 +72,7 @@ class Trained(Saveable):
 
 def ranked(scores: pl.DataFrame) -> pl.DataFrame:
     """The most valuable active risk first. Ties keep their order, which is that of the ids' hashes."""
-    by = ["status", "value_at_risk", "churn_probability"]
-    return scores.sort(by, descending=[False, True, True], nulls_last=True, maintain_order=True)
+    return scores.sort(RANKED_BY, descending=[False, True, True], nulls_last=True, maintain_order=True)
 
 
 def _model_columns(forecast: Forecast) -> pl.DataFrame:

@@ -114,7 +114,7 @@ def _stamp(path: Path) -> str:
 
 def _is_input(out: Path, name: str, inputs: Sequence[Path]) -> bool:
     read = {path for given in inputs for path in (given.resolve(), given.parent.resolve() / given.name)}
-    return any(out / part in read for part in (name, *Path(name).parents[:-1]))
+    return any(out / part in read for part in (Path(name), *Path(name).parents[:-1]))
 
 
 def _obstacle(out: Path, name: str) -> Path | None:
