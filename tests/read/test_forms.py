@@ -5,12 +5,14 @@ import gzip
 import io
 import json
 import sqlite3
+import uuid
 import zipfile
 from contextlib import closing, suppress
 from datetime import date, datetime, time, timedelta
 
 import numpy as np
 import polars as pl
+import pyarrow as pa
 import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
@@ -18,6 +20,7 @@ from support import DAY_0, START, public_data, random_log
 
 from churncast.core.days import to_day
 from churncast.core.errors import InputError
+from churncast.core.examples import Pairs
 from churncast.core.records import Records
 from churncast.options import Options
 from churncast.read import delimited
@@ -197,6 +200,12 @@ def test_numeric_ids_read_as_in_their_csv(tmp_path):
         assert reading.skipped == {"without an id": 1}
 
 
+def test_binary_uuids_read_as_in_their_csv():
+    customer = uuid.UUID("a0eebc99-9c0b-4ef8-bb6d-6bb9bd380a11")
+    table = pa.table({"customer_id": pa.array([customer.bytes], pa.uuid()), "date": [START]})
+    assert read_log(table, Options(), None)[0].ids.text.to_list() == [str(customer)]
+
+
 def test_an_accent_far_down_a_windows_file_is_read(tmp_path, monkeypatch):
     monkeypatch.setattr(delimited, "SAMPLE_BYTES", 512)
     rows = [*[ANCHOR] * 300, ("José", *ANCHOR[1:])]
@@ -205,8 +214,8 @@ def test_an_accent_far_down_a_windows_file_is_read(tmp_path, monkeypatch):
 
 
 def test_another_encoding_can_be_named(tmp_path):
-    (tmp_path / "log.csv").write_bytes("customer,date\nИван,2022-01-05\n".encode("cp1251"))
-    assert read_log(tmp_path / "log.csv", Options(encoding="cp1251"), None)[0].ids.text.to_list() == ["Иван"]
+    (tmp_path / "log.csv").write_bytes("customer,date\n山田,2022-01-05\n".encode("cp932"))
+    assert read_log(tmp_path / "log.csv", Options(encoding="cp932"), None)[0].ids.text.to_list() == ["山田"]
 
 
 def read_or_refuse(path, content):
@@ -235,6 +244,7 @@ PIECES = [
     b"1",
     b"2022-01-05",
     b"Total",
+    b"^a$",
 ]
 
 
@@ -259,3 +269,30 @@ def test_damaged_files_are_read_or_refused(tmp_path, kind):
 def test_published_logs_equal_their_clean_copies(published, clean):
     ours, theirs = (public_data(name) for name in (f"as-published/{published}", f"logs/{clean}.parquet"))
     assert contents(read_log(ours, Options(), None)[0]) == contents(read_log(theirs, Options(), None)[0])
+
+
+def known(source, options, as_of):
+    """Each customer's id, and every attribute as the models see it."""
+    records, _ = read_records(source, options, to_day(as_of))
+    attributes = records.known(Pairs.on(np.arange(len(records)), records.as_of))
+    return records, [records.ids.text.to_list(), *(column.to_list() for column in attributes)]
+
+
+def test_a_published_table_equals_its_clean_copy():
+    (ours, our_values), (theirs, their_values) = (
+        known(public_data(f"tables/telco.{kind}"), Options(label="churn"), "2024-01-01") for kind in ("csv", "parquet")
+    )
+    assert our_values == their_values
+    assert ours.labels.churned.tolist() == theirs.labels.churned.tolist()
+
+
+def test_published_terms_equal_their_clean_copy():
+    options = Options(cover_start="date_last_renewal", cover_end="date_next_renewal", cancelled="date_lapse")
+    clean = pl.read_parquet(public_data("contracts/spanish_motor.parquet"), n_rows=4999)
+    (ours, our_values), (theirs, their_values) = (
+        known(source, options, "2018-06-01")
+        for source in (public_data("as-published/spanish_motor_first_5000_lines.csv"), clean)
+    )
+    assert our_values == their_values
+    for part in ("offsets", "start", "end", "premium"):
+        assert getattr(ours.terms, part).tolist() == getattr(theirs.terms, part).tolist()

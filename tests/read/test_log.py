@@ -101,7 +101,7 @@ def test_messages_to_customers_are_not_activity(read):
     [
         ("amount > 10", ["b", "c"]),
         ("date >= '2024-03-02' AND Shop = 7", ["b"]),
-        ("shop = '7'", ["a", "b"]),
+        ("shop = '7' AND amount > 50", ["b"]),
         ("note IS NULL OR note LIKE 'x%'", ["a", "c"]),
     ],
 )
@@ -128,10 +128,17 @@ def test_conditions_test_parsed_values(read, condition, kept):
         ("customer,date\na,2024-03-01\nb,\n", {}, "line 3: 'date' is blank"),
         ("customer,date\na,soon\n", {}, "--date-format"),
         ("customer,date,amount\na,2024-03-01,-5\n", {}, "negative amounts"),
+        ("customer,date,amount,type\na,2024-03-01,5,Refund\n", {}, "NOT IN ('Refund')"),
+        ("customer,date\na,13012024\n", {}, "--date-format"),
         (steady(), {"id": "client"}, "no column 'client' for --id"),
         (steady(), {"where": "customer = c1"}, "single quotes"),
         (steady(), {"where": "customer ="}, "--where customer = fails"),
         (steady(), {"where": "customer = 'z'"}, "No rows"),
+        (
+            "customer,date,n\n" + "".join(f"a,2024-03-01,{n}\n" for n in [*range(20), "ten"]),
+            {"where": "n > 1"},
+            "'ten'",
+        ),
         (steady(), {"timezone": "Mars"}, "--timezone Mars"),
         (steady(), {"encoding": "rot13"}, "--encoding rot13"),
         (steady(), {"date_format": "dd/mm/yyyy"}, "is not a format"),
@@ -168,7 +175,7 @@ def test_a_workbook_with_two_tables_needs_the_sheet(tmp_path):
 
 def test_bad_rows_are_named_by_their_line_or_written_out(read):
     text = 'Sales\n\ncustomer,date,amount\n"a\nb",2024-03-01,5.5\n\nc,2024-02-30,1\nd,2024-03-02,ten\n,never,1\n'
-    with pytest.raises(InputError, match="line 7: '2024-02-30' in 'date'.*--skip-bad-rows"):
+    with pytest.raises(InputError, match=r"line 7: '2024-02-30' in 'date'.*--skip-bad-rows"):
         read(text)
     records, reading = read(text, skip_bad_rows=True)
     assert events(records) == [("a\nb", "2024-03-01", 5.5)]
@@ -196,6 +203,21 @@ def test_stray_dates_set_neither_the_as_of_date_nor_the_span(read, stray, rows):
         read(text)
     records, reading = read(text, skip_bad_rows=True)
     assert (records.log.visits.day.min(), records.as_of, len(reading.bad_rows)) == (DAY_0, DAY_0 + 60, rows)
+
+
+@pytest.mark.parametrize(
+    ("text", "note"),
+    [
+        ("customer,date,cents\na,2024-03-01,500\n", "Name one with --amount: 'cents'"),
+        ("customer,date,amount\na,2024-03-01,5\nb,2024-03-01,\n", "worth 0. There are 1"),
+        ("customer,date,amount\na,2024-03-01,-5\nb,2024-03-01,-5\nc,2024-03-01,5\n", "reverse the sign"),
+        (steady() + "c1,2022-04-01\n", "between 2022-03-01 and the last day"),
+        (steady() + "c1,2021-06-01\n", "from 2021-06-01 on"),
+    ],
+    ids=range(5),
+)
+def test_what_is_odd_but_possible_is_noted(read, text, note):
+    assert note in read(text)[1].notes[0]
 
 
 def test_a_partial_last_day_is_left_out(read):

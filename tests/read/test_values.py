@@ -41,7 +41,7 @@ def test_numbers(cells, numbers):
 
 
 def test_a_number_that_reads_two_ways_needs_evidence_or_the_option():
-    with pytest.raises(InputError, match="'1,234'.*--decimal"):
+    with pytest.raises(InputError, match=r"'1,234'.*--decimal"):
         read(number_field, ["1,234", "7"])
     assert read(number_field, ["1,234", "7"], decimal="comma") == [1.234, 7]
     assert read(number_field, ["1.234", "7"], beside=["2,5", "3"]) == [1234, 7]
@@ -49,7 +49,7 @@ def test_a_number_that_reads_two_ways_needs_evidence_or_the_option():
 
 @pytest.mark.parametrize("cell", ["12,34.5", "1.2.3", "inf", "about 5", "#DIV/0!", "5-3", "3,5"])
 def test_a_cell_that_is_not_a_number_stops_the_run(cell):
-    with pytest.raises(InputError, match="row 3.*is not a number"):
+    with pytest.raises(InputError, match=r"row 3.*is not a number"):
         read(number_field, ["1.5", "2.5", cell])
 
 

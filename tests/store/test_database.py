@@ -187,6 +187,6 @@ def test_a_sqlite_file_with_several_tables_needs_a_query(tmp_path):
     url = f"sqlite:///{tmp_path}/shop.db"
     sql(url, "CREATE TABLE orders AS SELECT 7 AS customer, '2024-03-01' AS date")
     sql(url, "CREATE TABLE shops (name)")
-    with pytest.raises(InputError, match="'orders', 'shops'.*--query"):
+    with pytest.raises(InputError, match=r"'orders', 'shops'.*--query"):
         read_log(url, Options(), None)
     assert read_log(url, Options(query="SELECT * FROM orders"), None)[0].ids.text.to_list() == ["7"]

@@ -14,6 +14,7 @@ from churncast.options import Options
 from churncast.read.cells import as_text, listed
 from churncast.read.columns import squashed
 from churncast.read.database import quoted
+from churncast.read.fields import Field
 from churncast.read.table import Table
 from churncast.read.words import parse_words
 
@@ -24,30 +25,31 @@ NOT_ACTIVITY = re.compile(
     f"(order|payment|charge|invoice|transaction)?({UNDONE})(order|payment|charge)?"
     f"|.*{MESSAGE}(sent|send|delivered|delivery|bounced?|received)|(sent|received){MESSAGE}|outbound.*"
 )
+REFUND = re.compile("refund|chargeback|creditnote")  # not "refunded", which is a purchase that did happen
 SENT = re.compile("sent|bounced")  # a channel, though not a status: an invoice that was sent is still a sale
 
 
-def check_statuses(table: Table, options: Options, amount: str | None, channel: str | None) -> None:
+def check_statuses(table: Table, options: Options, amount: Field | None, channel: str | None) -> None:
     """A column that --where tests is the user's decision, and is left alone."""
-    conditions, found = [], []
-    for column in table.columns:
-        if column in table.tested or column == channel:
-            continue
-        if re.fullmatch(STATUS, squashed(column)):
-            values = parse_words(table.distinct(column).to_series()).drop_nulls().unique().sort()
-            if wrong := [value for value in values if NOT_ACTIVITY.fullmatch(squashed(value))]:
-                conditions.append(_without(table, column, wrong, amount))
-                found.append(column)
-        elif squashed(column) in ("cancelledat", "canceledat") and as_text(table.distinct(column).to_series()).count():
-            conditions.append(f"{quoted(column)} IS NULL")
-            found.append(column)
+    conditions = {}
+    for column in (column for column in table.columns if column not in table.tested):
+        name, wrong = squashed(column), []
+        if re.fullmatch(STATUS, name) and column != channel:
+            wrong += _matching(table.distinct(column).to_series(), NOT_ACTIVITY)
+        if amount and (re.fullmatch(STATUS, name) or (column == channel and not options.activity_channels)):
+            wrong += _matching(table.sample[column].filter(amount.parse(table.sample[amount.column]) > 0), REFUND)
+        if wrong:
+            conditions[column] = _without(table, column, wrong, amount.column if amount else None)
+        elif name in ("cancelledat", "canceledat") and as_text(table.distinct(column).to_series()).count():
+            conditions[column] = f"{quoted(column)} IS NULL"
     if conditions:
-        condition = " AND ".join([f"({options.where})"] * bool(options.where) + conditions)
+        condition = " AND ".join([f"({options.where})"] * bool(options.where) + list(conditions.values()))
         escaped = re.sub(r'([\\"$`])', r"\\\1", condition)
         raise InputError(
-            f"By {listed(found)}, {table.name} holds rows that are not a customer's activity, such as failed payments "
-            f'or cancelled orders. Leave them out with --where "{escaped}", '
-            f"or count them with --drop {shlex.quote(','.join([*options.drop, *found]))}."
+            f"By {listed(conditions)}, {table.name} holds rows that are not a customer's activity, such as failed "
+            f"payments, cancelled orders or refunds without a minus sign. "
+            f'Leave them out with --where "{escaped}", '
+            f"or count them with --drop {shlex.quote(','.join([*options.drop, *conditions]))}."
         )
 
 
@@ -79,10 +81,14 @@ def _check_spelling(given: tuple[str, ...], channels: list[str]) -> None:
         raise InputError(f"--activity-channels names {listed(wrong)}, but the channels are {listed(channels, 40)}.")
 
 
+def _matching(cells: pl.Series, pattern: re.Pattern[str]) -> list[str]:
+    return [value for value in parse_words(cells).drop_nulls().unique().sort() if pattern.fullmatch(squashed(value))]
+
+
 def _without(table: Table, column: str, values: list[str], amount: str | None) -> str:
     """A blank status is kept, unless its rows lack amounts too: those are the further lines of the order above."""
     literals = ", ".join("'" + value.replace("'", "''") + "'" for value in values)
     condition = f"{quoted(column)} NOT IN ({literals})"
-    rows = table.distinct(column, amount) if amount else table.distinct(column).with_columns(pl.lit(1).alias("(any)"))
-    blank = as_text(rows[:, 0]).is_null() & as_text(rows[:, 1]).is_not_null()
+    rows = table.distinct(column, *filter(None, [amount]))
+    blank = as_text(rows[column]).is_null() & (as_text(rows[amount]).is_not_null() if amount else True)
     return f"({condition} OR {quoted(column)} IS NULL)" if blank.any() else condition

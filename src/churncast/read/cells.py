@@ -11,11 +11,21 @@ BLANKS = ("", "-", "NA", "N/A", "n/a", "#N/A", "<NA>", "NULL", "null", "NaN", "n
 
 def as_text(cells: pl.Series, blanks: tuple[str, ...] = (*BLANKS, "None")) -> pl.Series:
     """Trimmed text, with null for each of the ways that exports write a blank."""
-    if cells.dtype.is_nested() or cells.dtype in (pl.Object, pl.Duration):
-        cells = pl.Series(cells.name, [None if cell is None else str(cell) for cell in cells.to_list()], pl.String)
-    text = cells.cast(pl.String).str.strip_chars()
+    text = _written(cells).str.strip_chars()
     blank = text.is_in(blanks)
     return text.set(blank, None) if blank.any() else text
+
+
+def _written(cells: pl.Series) -> pl.Series:
+    """Cells of any type, as an export to CSV would have them."""
+    if isinstance(cells.dtype, pl.BaseExtension):
+        return _written(cells.ext.storage())
+    if cells.dtype.is_nested() or cells.dtype in (pl.Object, pl.Duration):
+        return pl.Series(cells.name, [None if cell is None else str(cell) for cell in cells.to_list()], pl.String)
+    try:
+        return cells.cast(pl.String)
+    except pl.exceptions.ComputeError:  # bytes that are not text, of which 16 are a UUID
+        return cells.bin.encode("hex").str.replace(r"^(.{8})(.{4})(.{4})(.{4})(.{12})$", "$1-$2-$3-$4-$5")
 
 
 def by_distinct(cells: pl.Series, parse: Callable[[pl.Series], pl.Series]) -> pl.Series:

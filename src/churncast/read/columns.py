@@ -37,7 +37,7 @@ NAMES = {
         "id",
     ),
     "time": (
-        f"({EVENT}{WHEN}|{WHEN}(of)?{EVENT}|(ordered|purchased|occurred|placed){WHEN}|(bestell|rechnungs)datum){UNIT}",
+        f"({EVENT}+{WHEN}|{WHEN}(of)?{EVENT}|(ordered|purchased|occurred|placed){WHEN}|(bestell|rechnungs)datum){UNIT}",
         f"{WHEN}{UNIT}",
         f"(created{WHEN}?|{WHEN}created|creation{WHEN}){UNIT}",
         f"(paid|processed|completed){WHEN}{UNIT}",

@@ -101,11 +101,11 @@ def _bare(text: pl.Series) -> pl.Series:
 
 
 def _from_bare(text: pl.Series, form: str) -> pl.Series:
-    days = text.str.to_date(form, strict=False, cache=False)
-    if "%y" in form:
-        return days.zip_with(days.dt.year() <= LAST_SHORT_YEAR, days.dt.offset_by("-100y"))
-    shape = r"^(19|2[01]|99)\d{6}(\d{6})?$" if form in COMPACT else r"\d{4}"  # %Y alone would take 24 for the year 24
-    return days.set(~text.str.contains(shape), None)
+    """Stricter than the parser, which lets a space in a format match nothing, and %Y match the year 24."""
+    shape = r"^(19|2[01]|99)\d{6}(\d{6})?$" if form in COMPACT else r"\d{4}" if "%Y" in form else ""
+    fits = text.str.contains(shape) & (text.str.count_matches(" ") == form.count(" "))
+    days = text.str.to_date(form, strict=False, cache=False).set(~fits, None)
+    return days.zip_with(days.dt.year() <= LAST_SHORT_YEAR, days.dt.offset_by("-100y")) if "%y" in form else days
 
 
 def _from_counts(cells: pl.Series, form: str, zone: str | None) -> pl.Series:

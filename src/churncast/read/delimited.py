@@ -25,6 +25,8 @@ LINES_A_CELL = 10_000  # how far a block is stretched to reach a closing quote
 ENCODINGS = ["utf_8", "utf_16", "utf_16_le", "utf_32", "cp1252"]
 SEPARATORS = "\t;|,"  # on a tie the earlier one wins, since commas also turn up inside numbers
 
+csv.field_size_limit(max(csv.field_size_limit(), 1 << 30))
+
 
 def encoding_of(name: str, opener: Opener) -> str:
     """Judged on the first stretch of the file that is more than ASCII."""

@@ -152,8 +152,6 @@ def _parse_ids(cells: pl.Series, whole: bool) -> pl.Series:
     if cells.dtype.is_float():
         exact = cells.abs() < (2**24 if cells.dtype == pl.Float32 else 2**53)
         return cells.set(~exact, None).cast(pl.String).str.strip_suffix(".0")
-    if cells.dtype == pl.Binary:
-        return cells.bin.encode("hex") if (cells.bin.size() == 16).all() else as_text(cells)  # 16 bytes are a UUID
     if cells.dtype == pl.String and cells.cast(pl.UInt64, strict=False).null_count() == cells.null_count():
         return cells
     ids = as_text(cells)

@@ -14,7 +14,7 @@ from churncast.core.arrays import Bools
 from churncast.read.cells import as_text
 from churncast.read.dates import are_dates
 from churncast.read.numbers import are_numbers
-from churncast.read.table import LINE, SURPLUS, Batch
+from churncast.read.table import LINE, Batch, usable_name
 
 HEAD_ROWS = 200  # the rows that decide the layout
 TITLE_ROWS = 30  # the most rows above a header
@@ -48,8 +48,8 @@ class Layout:
         """A distinct name for each column."""
         names: list[str] = []
         for position, cell in enumerate(self.header, 1):
-            name = " ".join(unicodedata.normalize("NFC", cell).split()) or f"column_{position}"
-            while name in (*names, LINE, SURPLUS):
+            name = usable_name(" ".join(unicodedata.normalize("NFC", cell).split())) or f"column_{position}"
+            while name in names:
                 name += f"_{position}"
             names.append(name)
         return names

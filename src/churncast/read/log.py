@@ -15,7 +15,7 @@ from churncast.core.records import Records
 from churncast.options import Options
 from churncast.read.activity import check_channels, check_statuses
 from churncast.read.cells import as_text, listed
-from churncast.read.columns import find_column, squashed
+from churncast.read.columns import find_column, holds_numbers, squashed
 from churncast.read.fields import date_field, id_field, number_field, settled, text_field
 from churncast.read.log_columns import amount_columns, id_column, time_column
 from churncast.read.rows import RowParser, Rows
@@ -50,21 +50,21 @@ class LogLayout:
 class Tally:
     """All that must be known of a whole log, small enough to gather from any number of batches."""
 
-    counts: pl.DataFrame  # for each `day`, and `channel` if there is one: its `rows`, and their `blank` amounts
+    counts: pl.DataFrame  # for each `day`, and `channel` if there is one: its `rows`, `blanks` and `refunds`
     skipped: Counter[str]
     bad: pl.DataFrame | None
 
     @staticmethod
     def of(rows: Rows) -> Tally:
         keys = [column for column in ("day", "channel") if column in rows.frame.columns]
-        blank = pl.col("amount").null_count() if "amount" in rows.frame.columns else pl.lit(0)
-        counts = rows.frame.group_by(keys).agg(rows=pl.len().cast(pl.Int64), blank=blank.cast(pl.Int64))
-        return Tally(counts, rows.skipped, rows.bad)
+        amount = pl.col("amount") if "amount" in rows.frame.columns else pl.lit(0)
+        counts = rows.frame.group_by(keys).agg(rows=pl.len(), blanks=amount.null_count(), refunds=(amount < 0).sum())
+        return Tally(counts.cast({pl.selectors.integer(): pl.Int64}), rows.skipped, rows.bad)
 
     @staticmethod
     def merge(tallies: Iterable[Tally]) -> Tally:
         merged = Rows.concat(Rows(tally.counts, tally.skipped, tally.bad) for tally in tallies)
-        return Tally(merged.frame.group_by(pl.exclude("rows", "blank")).sum(), merged.skipped, merged.bad)
+        return Tally(merged.frame.group_by(~pl.selectors.integer()).sum(), merged.skipped, merged.bad)
 
 
 def read_log(source: Source, options: Options, as_of: int | None) -> tuple[Records, Reading]:
@@ -80,10 +80,7 @@ def read_log(source: Source, options: Options, as_of: int | None) -> tuple[Recor
         return Tally.merge(tallies)
 
     as_of, reading = account_log(table, options, as_of, read)
-    records = Records.of_log(pl.concat(frames, rechunk=False), as_of, options.activity_channels)
-    if not len(records.log.visits.day):
-        raise InputError(f"All the activity in {table.name} has negative amounts, which are refunds. Check --amount.")
-    return records, reading
+    return Records.of_log(pl.concat(frames, rechunk=False), as_of, options.activity_channels), reading
 
 
 def account_log(
@@ -99,14 +96,8 @@ def account_log(
         tally = read(layout.within(*limits))
     rows = Rows(tally.counts, tally.skipped, tally.bad).refuse_if_empty(table)
     span = Span.of(tally.counts, as_of)
-    notes = [*layout.notes, *span.notes]
-    if blank := tally.counts["blank"].sum():
-        notes.append(f"Rows without an amount count as activity worth 0. There are {blank:,}.")
-    if "channel" in tally.counts.columns:
-        channels = tally.counts.filter(pl.col("day") < to_date(span.as_of))["channel"].unique().sort().to_list()
-        check_channels(channels, layout.options)
-        if absent := [name for name in options.activity_channels if name not in channels]:
-            notes.append(f"No row has the activity channel {listed(absent)}. The channels are {listed(channels)}.")
+    past = tally.counts.filter(pl.col("day") < to_date(span.as_of))
+    notes = [*layout.notes, *span.notes, *_check_activity(past, layout.options)]
     total = int(tally.counts["rows"].sum()) + tally.skipped.total()
     return span.as_of, replace(rows.reading(table, layout.options, layout.columns, notes), rows=total)
 
@@ -118,20 +109,37 @@ def settle_log(table: Table, options: Options) -> LogLayout:
     amount, quantity = amount_columns(table, options, [customer, day.column, channel])
     if options.activity_channels and not channel:
         raise InputError(f"--activity-channels needs the column of channels in {table.name}. Name it with --channel.")
-    check_statuses(table, options, amount, channel)
     fields = {"id": id_field(table, customer), "day": day}
     for role, column in {"amount": amount, "quantity": quantity}.items():
         fields |= {role: number_field(table, column, options)} if column else {}
     fields |= {"channel": text_field(table, channel)} if channel else {}
+    check_statuses(table, options, fields.get("amount"), channel)
     columns = {"time" if role == "day" else role: field.column for role, field in fields.items()}
     options = replace(settled(options, fields), **columns)  # type: ignore[arg-type]
     parser = RowParser(fields, ["day"], options.skip_bad_rows)
-    return LogLayout(options, columns, parser, table.condition, tuple(_currency_notes(table, amount)))
+    return LogLayout(options, columns, parser, table.condition, tuple(_amount_notes(table, columns)))
 
 
 def tidy_batches(table: Table, layout: LogLayout) -> Iterator[Rows]:
     """Only a few batches are in memory at a time."""
     return map(_finish, layout.parser.batches(table))
+
+
+def _check_activity(counts: pl.DataFrame, options: Options) -> Iterator[str]:
+    """Refuse a log whose activity is doubtful or missing, and note what is merely odd."""
+    if "channel" in counts.columns:
+        channels = counts["channel"].unique().sort().to_list()
+        check_channels(channels, options)
+        if absent := [name for name in options.activity_channels if name not in channels]:
+            yield f"No row has the activity channel {listed(absent)}. The channels are {listed(channels)}."
+        counts = counts.filter(pl.col("channel").is_in(options.activity_channels or channels))
+    rows, blanks, refunds = counts["rows", "blanks", "refunds"].sum().row(0)
+    if refunds == rows:
+        raise InputError(f"{options.amount!r} holds only negative amounts, which are refunds. Reverse their sign.")
+    if 2 * refunds > rows:
+        yield f"Most of {options.amount!r} is negative, and counts as refunds. If those are purchases, reverse the sign."
+    if blanks:
+        yield f"Rows without an amount count as activity worth 0. There are {blanks:,}."
 
 
 def _finish(rows: Rows) -> Rows:
@@ -147,8 +155,11 @@ def _finish(rows: Rows) -> Rows:
     return replace(rows, frame=log)
 
 
-def _currency_notes(table: Table, amount: str | None) -> Iterator[str]:
-    for column in table.columns:
+def _amount_notes(table: Table, columns: dict[str, str]) -> Iterator[str]:
+    amount, unused = columns.get("amount"), [column for column in table.columns if column not in columns.values()]
+    if not amount and (numbers := [column for column in unused if holds_numbers(table, column)]):
+        yield f"No column is plainly an amount, so rows are counted. Name one with --amount: {listed(numbers)}."
+    for column in unused:
         if amount and squashed(column) in ("currency", "currencycode") and "converted" not in squashed(amount):
             codes = as_text(table.distinct(column).to_series()).drop_nulls().str.to_uppercase().unique().sort()
             if len(codes) > 1:

@@ -90,7 +90,7 @@ def _frame(table: Any) -> pl.DataFrame | pl.LazyFrame:
         table = table.reset_index(drop=not any(table.index.names) or not set(table.index.names).isdisjoint(table))
         if table.columns.has_duplicates:
             raise InputError(f"The table repeats the columns {listed(table.columns[table.columns.duplicated()])}.")
-        mixed = {column: "string" for column, dtype in table.dtypes.items() if dtype == "object"}
+        mixed = {column: "string" for column, dtype in table.dtypes.items() if dtype.kind == "O"}
         return pl.from_pandas(table.astype(mixed).rename(columns=str))
     if hasattr(table, "__arrow_c_stream__"):
         return pl.DataFrame(table)

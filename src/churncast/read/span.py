@@ -38,10 +38,10 @@ class Span:
         as_of, notes = _default_as_of(day, rows) if as_of is None else (as_of, [])
         if as_of <= day[0]:
             raise InputError(f"The log has no rows before {to_date(day[0])}. Give a later --as-of.")
-        if as_of - day[0] > MAX_YEARS * YEAR:
-            raise InputError(f"The log starts on {to_date(day[0])}, over {MAX_YEARS} years back. Cut it with --where.")
         day, rows = day[day < as_of], rows[day < as_of]
         _check_silence(day[: _body(day, rows, STRAY_GAP)[1]], as_of)
+        if as_of - day[0] > MAX_YEARS * YEAR:
+            raise InputError(f"The log starts on {to_date(day[0])}, over {MAX_YEARS} years back. Cut it with --where.")
         if first := _body(day, rows, QUIET_DAYS)[0]:
             notes.append(f"Only {rows[:first].sum():,} rows, from {to_date(day[0])} on, precede {to_date(day[first])}.")
         return Span(as_of, tuple(notes))

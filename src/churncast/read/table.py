@@ -49,13 +49,15 @@ class Part:
 
     @staticmethod
     def of(name: str, frame: pl.DataFrame | pl.LazyFrame) -> Part:
+        frame = frame.rename(usable_name)
+
         def read(columns: Sequence[str]) -> Iterator[Batch]:
             chosen, first = frame.select(pl.selectors.by_name(columns)), 1
             for rows in _slices(chosen):
                 yield Batch(rows.with_row_index(LINE, first), name)
                 first += len(rows)
 
-        return Part(name, [column for column in frame.collect_schema() if column not in (LINE, SURPLUS)], read)
+        return Part(name, frame.collect_schema().names(), read)
 
 
 @dataclass(frozen=True)
@@ -99,6 +101,11 @@ class Table:
     def whole(self) -> pl.DataFrame:
         """Every row, kept in memory. For tables whose every column is used, never for logs."""
         return pl.concat([batch.frame[self.columns] for batch in self.batches(self.columns)], how="vertical_relaxed")
+
+
+def usable_name(column: str) -> str:
+    """In brackets if Polars would take it for a pattern, or if it is one of ours."""
+    return f"[{column}]" if column in ("*", LINE, SURPLUS) or (column[:1], column[-1:]) == ("^", "$") else column
 
 
 def _slices(frame: pl.DataFrame | pl.LazyFrame) -> Iterator[pl.DataFrame]:

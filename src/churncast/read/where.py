@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 from dataclasses import dataclass, replace
+from itertools import islice, product
 
 import polars as pl
 
@@ -12,6 +13,8 @@ from churncast.read.columns import named
 from churncast.read.fields import Field, field_like
 from churncast.read.table import Table
 
+MOST_READINGS = 64
+
 
 @dataclass(frozen=True)
 class Where:
@@ -20,35 +23,51 @@ class Where:
     condition: str
     fields: dict[str, Field]  # by column
     spellings: dict[str, str]  # the column for each name in the condition
+    skip_bad_rows: bool
 
     @staticmethod
     def of(table: Table, condition: str, options: Options) -> Where:
+        """Digits or dates that the condition compares with text, as in shop = '12', are read as text."""
         try:
             names = pl.sql_expr(condition).meta.root_names()
-            spellings = {name: named(table, name, "--where (text goes in 'single quotes')") for name in names}
-            columns = set(spellings.values())
-            typed = {column: replace(field_like(table, table.sample[column], options), words=()) for column in columns}
-            where = Where(condition, typed, spellings)
-            try:
-                where._test(table.sample)
-            except pl.exceptions.PolarsError:  # digits or dates compared with text, as in shop = '12'
-                where = replace(where, fields={column: Field(column, "text") for column in columns})
-                where._test(table.sample)
         except pl.exceptions.PolarsError as error:
             raise _refusal(condition, error) from None
-        return where
+        spellings = {name: named(table, name, "--where (text goes in 'single quotes')") for name in names}
+        readings = [
+            dict.fromkeys([replace(field_like(table, table.sample[column], options), words=()), Field(column, "text")])
+            for column in spellings.values()
+        ]
+        refusals = []
+        for fields in islice(product(*readings), MOST_READINGS):
+            where = Where(condition, {field.column: field for field in fields}, spellings, options.skip_bad_rows)
+            try:
+                where(table.sample)
+            except InputError as refusal:
+                refusals.append(refusal)
+            else:
+                return where
+        raise refusals[0]
 
     def __call__(self, frame: pl.DataFrame) -> pl.Series:
+        values = {name: self._parse(frame[column]) for name, column in self.spellings.items()}
+        rows = pl.DataFrame({"(row)": pl.int_range(len(frame), eager=True), **values})
         try:
-            return self._test(frame)
+            met = rows.sql(f'SELECT "(row)" FROM self WHERE {self.condition}').to_series()
         except pl.exceptions.PolarsError as error:
             raise _refusal(self.condition, error) from None
-
-    def _test(self, frame: pl.DataFrame) -> pl.Series:
-        values = {name: self.fields[column].parse(frame[column]) for name, column in self.spellings.items()}
-        rows = pl.DataFrame({"(row)": pl.int_range(len(frame), eager=True), **values})
-        met = rows.sql(f'SELECT "(row)" FROM self WHERE {self.condition}').to_series()
         return pl.repeat(False, len(frame), eager=True).scatter(met, True)
+
+    def _parse(self, cells: pl.Series) -> pl.Series:
+        """An unreadable cell would fail any test, and its row would vanish unseen."""
+        field = self.fields[cells.name]
+        parsed = field.parse(cells)
+        lost = cells.filter(field.unreadable(cells, parsed)) if parsed.has_nulls() else cells.clear()
+        if len(lost) and not self.skip_bad_rows:
+            raise InputError(
+                f"--where cannot test {lost[0]!r} in {cells.name!r}, which {field.fault(lost[:1])}. "
+                "Correct it, or add --skip-bad-rows to leave such rows out."
+            )
+        return parsed
 
 
 def _refusal(condition: str, error: Exception) -> InputError:
