@@ -47,3 +47,8 @@ def test_a_lead_is_real_only_if_it_is_so_over_every_rival():
     board = pl.DataFrame({"model": list("abc"), "behind": [0.0, 0.1, 0.2], "behind_high": [0.0, 0.2, 0.5]})
     assert "is real" in verdict(board.with_columns(behind_low=pl.Series([0.0, 0.01, 0.1])))
     assert "over c could be chance" in verdict(board.with_columns(behind_low=pl.Series([0.0, 0.01, -0.1])))
+
+
+def test_a_handful_of_customers_proves_nothing():
+    ids, test, true, _ = forecasts_of(10)
+    assert "too few" in verdict(behind_winner(ids, [test], {"sure": [test.churned], "true": [true]}, 0))

@@ -45,6 +45,6 @@ def test_the_insurers_terms_and_activity_follow_its_truth():
     events = made.activity.join(terms, on="customer_id").filter(DATE.is_between("cover_start", "cover_end"))
     assert len(events) == len(made.activity)
     assert events["channel"].n_unique() == 10
-    late = events.filter(DATE > pl.col("cover_end") - pl.duration(days=30), pl.col("channel") == "login")
+    late = events.filter(pl.col("cover_end") - pl.duration(days=30) < DATE, pl.col("channel") == "login")
     logins = {lapses: (late["lapses"] == lapses).sum() / (ended["lapses"] == lapses).sum() for lapses in (True, False)}
     assert logins[True] < 0.5 * logins[False]

@@ -24,6 +24,7 @@ CENSORED = (
 )
 RESAMPLES = 2000
 MOST_GROUPS = 2000
+FEWEST_CUSTOMERS = 30  # resampling fewer gives an interval that is too narrow
 
 
 def mean_and_spread(by_trial: pl.DataFrame) -> pl.DataFrame:
@@ -68,7 +69,8 @@ def behind_winner(ids: Ids, tests: list[Examples], churn: Mapping[str, list[Floa
     ]
     behind = np.array(losses) - losses[0]
     low, high = np.quantile(behind[:, 1:], [0.025, 0.975], axis=1)
-    return pl.DataFrame({"model": list(churn), "behind": behind[:, 0], "behind_low": low, "behind_high": high})
+    table = pl.DataFrame({"model": list(churn), "behind": behind[:, 0], "behind_low": low, "behind_high": high})
+    return table.with_columns(pl.when(size >= FEWEST_CUSTOMERS).then(pl.col("behind_low", "behind_high")))
 
 
 def verdict(board: pl.DataFrame) -> str:
@@ -76,6 +78,8 @@ def verdict(board: pl.DataFrame) -> str:
     if len(board) == 1:
         return f"Only {winner} was graded, so there is no lead to test."
     second = board.row(1, named=True)
+    if second["behind_low"] is None:
+        return f"{winner} has the lowest log loss, but too few customers were tested to tell a lead from chance."
     lead = (
         f"{winner} has the lowest log loss, {second['behind']:.4f} below {second['model']} "
         f"(95% interval {second['behind_low']:.4f} to {second['behind_high']:.4f}, resampling customers)."
