@@ -6,13 +6,20 @@ import pytest
 from sklearn.ensemble import RandomForestRegressor
 from support import DAY_0, random_log, tidy_log, training
 
+from churncast.core.base import Base
+from churncast.core.days import to_day
 from churncast.core.errors import InputError
 from churncast.core.examples import Pairs
 from churncast.core.features import Features
+from churncast.core.model import Training
 from churncast.features.daily import DailySeries
 from churncast.metrics.binary import auc
 from churncast.models.settings import build_model
 from churncast.models.tabular.forest import FittedForest
+from churncast.options import Options
+from churncast.read.records import read_records
+from churncast.simulate.insurer import insurer
+from churncast.tasks.choose import choose_task
 
 SMALL = {
     **{name: {} for name in ["logistic", "rfm-logistic", "stats-logistic"]},
@@ -114,6 +121,21 @@ def test_a_monthly_score_stands_until_the_next_first(learner):
     np.testing.assert_array_equal(scores(august - 1), scores(july, data.records.until(july)))
     assert set(scores(august - 1)[~known]) == {np.float32(fitted.rate)}
     assert (scores(august) != scores(july)).mean() > 0.5
+
+
+@pytest.mark.parametrize("name", ["rfm-logistic", "monthly"])
+def test_renewals_with_activity(name):
+    made = insurer(500, 0)
+    options = Options(
+        cover_start="cover_start", cover_end="cover_end", activity=made.activity, income_channels=("payment",)
+    )
+    records, _ = read_records(made.table, options, to_day(made.as_of))
+    task, _ = choose_task(records, options, None)
+    trial = task.trials(records, 1, 0)[0]
+    data = Training(trial.past, task, Base.of(trial.past))
+    fitted = build_model(name, "renewal+activity", {"examples": 4000}).fit(data)
+    assert "days_to_renewal" in fitted.features.names
+    assert auc(trial.test.churned, fitted.predict(trial.past, trial.test, data.base).churn) > 0.6
 
 
 def test_monthly_needs_a_first_of_the_month():

@@ -10,6 +10,7 @@ import polars as pl
 
 from churncast.core.arrays import Floats
 from churncast.core.errors import InputError
+from churncast.core.examples import Examples, Pairs
 from churncast.core.features import Features
 from churncast.core.forecast import Forecast
 from churncast.core.model import Fitted, Model, Training
@@ -57,9 +58,7 @@ class Monthly(Model):
     def fit(self, data: Training) -> FittedMonthly:
         kind = cast(type[Classifier], model_class(self.learner, data.task.setting(data.records)))
         learner = kind(examples=self.examples, select=self.select)
-        # Moving other days back to the 1st would favour customers who came after it, so draw many and keep the 1sts.
-        drawn = data.examples(DAYS_A_MONTH * self.examples)
-        examples = drawn[drawn.day == first_of_month(drawn.day)]
+        examples = _examples_on_firsts(data, self.examples)
         if not len(examples):
             raise InputError("No outcome is known for the 1st of a month. Give a longer history, or a daily model.")
         features = Features((MonthlyTotals(daily_channels(data.base), MONTHS), *static_blocks(data.records)))
@@ -68,3 +67,12 @@ class Monthly(Model):
 
     def lighter(self) -> Self:
         return replace(self, examples=min(self.examples, LIGHTER_EXAMPLES))
+
+
+def _examples_on_firsts(data: Training, size: int) -> Examples:
+    """The 1sts among a month's worth of samples. Moving other days back would favour customers who came since."""
+    keys = []
+    for draw in range(DAYS_A_MONTH):
+        drawn = replace(data, seed=data.seed + draw).examples(size)
+        keys.append(np.stack([drawn.who, drawn.day])[:, drawn.day == first_of_month(drawn.day)])
+    return data.task.label(data.records, Pairs.on(*np.unique(np.hstack(keys), axis=1)))
