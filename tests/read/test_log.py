@@ -168,7 +168,7 @@ def test_a_workbook_with_two_tables_needs_the_sheet(tmp_path):
         book.add_worksheet("About").write("A1", "Sales by year")
         for year in (2022, 2023):
             pl.DataFrame({"customer": range(12), "date": date(year, 1, 1)}).write_excel(book, str(year))
-    with pytest.raises(InputError, match="'2022', '2023'. Choose one with --sheet"):
+    with pytest.raises(InputError, match=r"'2022', '2023'\. Choose one with --sheet"):
         read_log(tmp_path / "book.xlsx", Options(), None)
     assert read_log(tmp_path / "book.xlsx", Options(sheet="2023"), None)[0].as_of == to_day("2023-01-02")
 
@@ -213,8 +213,9 @@ def test_stray_dates_set_neither_the_as_of_date_nor_the_span(read, stray, rows):
         ("customer,date,amount\na,2024-03-01,-5\nb,2024-03-01,-5\nc,2024-03-01,5\n", "reverse the sign"),
         (steady() + "c1,2022-04-01\n", "between 2022-03-01 and the last day"),
         (steady() + "c1,2021-06-01\n", "from 2021-06-01 on"),
+        ("Sales\n\n" + steady(), "starts on row 3"),
     ],
-    ids=range(5),
+    ids=range(6),
 )
 def test_what_is_odd_but_possible_is_noted(read, text, note):
     assert note in read(text)[1].notes[0]

@@ -47,9 +47,9 @@ def check_statuses(table: Table, options: Options, amount: Field | None, channel
         escaped = re.sub(r'([\\"$`])', r"\\\1", condition)
         raise InputError(
             f"By {listed(conditions)}, {table.name} holds rows that are not a customer's activity, such as failed "
-            f"payments, cancelled orders or refunds without a minus sign. "
-            f'Leave them out with --where "{escaped}", '
-            f"or count them with --drop {shlex.quote(','.join([*options.drop, *conditions]))}."
+            f'payments, cancelled orders or refunds without a minus sign. Leave them out with --where "{escaped}". '
+            "If they did happen, and the column only tells what became of the customer, "
+            f"use --drop {shlex.quote(','.join([*options.drop, *conditions]))}."
         )
 
 

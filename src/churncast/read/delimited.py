@@ -64,7 +64,7 @@ def delimited_part(name: str, opener: Opener, encoding: str) -> Part | None:
             line += length
 
     notes = ("Read the text as Windows-1252. If accents look wrong, give --encoding.",) * (encoding == "cp1252")
-    return Part(name, layout.columns(rows), read, notes, layout.has_header, separator)
+    return Part(name, layout.columns(rows), read, (*notes, *layout.notes), layout.has_header, separator)
 
 
 def _separator(lines: list[str]) -> str:

@@ -27,6 +27,7 @@ class Layout:
     start: int  # the first row of data
     header: list[str]  # as written; blank where there is none
     has_header: bool
+    has_title: bool
 
     @staticmethod
     def of(rows: Sequence[Sequence[str | None]]) -> Layout:
@@ -41,7 +42,8 @@ class Layout:
         top, has_header = _top_row(filled, known & ~value, value)
         used = filled[top] | (filled[top:].mean(0) > 0.5)
         header = grid[top][: len(rows[top])] if has_header else [""] * width
-        return Layout(top + has_header, header[: np.flatnonzero(used)[-1] + 1], has_header)
+        has_title = bool(filled[:top].any())
+        return Layout(top + has_header, header[: np.flatnonzero(used)[-1] + 1], has_header, has_title)
 
     @property
     def names(self) -> list[str]:
@@ -53,6 +55,15 @@ class Layout:
                 name += f"_{position}"
             names.append(name)
         return names
+
+    @property
+    def notes(self) -> tuple[str, ...]:
+        notes = []
+        if self.has_title:
+            notes.append(f"The table starts on row {self.start + 1 - self.has_header}. The rows above are left out.")
+        if not self.has_header:
+            notes.append("There is no header, so the columns are called column_1, column_2 and so on.")
+        return tuple(notes)
 
     def columns(self, rows: Sequence[Sequence[str | None]]) -> list[str]:
         """The names, less those of margins and of a row index, which is a first column of digits without a name."""

@@ -137,7 +137,7 @@ def _check_activity(counts: pl.DataFrame, options: Options) -> Iterator[str]:
     if refunds == rows:
         raise InputError(f"{options.amount!r} holds only negative amounts, which are refunds. Reverse their sign.")
     if 2 * refunds > rows:
-        yield f"Most of {options.amount!r} is negative, and counts as refunds. If those are purchases, reverse the sign."
+        yield f"Most of {options.amount!r} is negative, which means refunds. If those are purchases, reverse the sign."
     if blanks:
         yield f"Rows without an amount count as activity worth 0. There are {blanks:,}."
 

@@ -13,7 +13,6 @@ LINE = "(line)"  # a column of every batch: where each row stands in its file
 SURPLUS = "(surplus)"  # a column of some batches: the first cell beyond the header's last
 ROWS_A_BATCH = 1 << 19
 SAMPLE_ROWS = 20_000
-NO_HEADER = "There is no header, so the columns are called column_1, column_2 and so on."
 
 Condition = Callable[[pl.DataFrame], pl.Series]
 
@@ -70,9 +69,7 @@ class Table:
 
     @property
     def notes(self) -> tuple[str, ...]:
-        notes = [note for part in self.parts for note in part.notes]
-        notes += [NO_HEADER for part in self.parts if not part.has_header]
-        return tuple(dict.fromkeys(notes))
+        return tuple(dict.fromkeys(note for part in self.parts for note in part.notes))
 
     def batches(self, columns: Sequence[str]) -> Iterator[Batch]:
         """The rows that meet the condition. Each call reads the source again."""

@@ -42,4 +42,4 @@ def workbook_part(name: str, content: bytes, sheet: str | None) -> Part | None:
         yield layout.data_rows(Batch(frame.with_columns(pl.row_index(LINE) + 1)[layout.start :], name))
 
     notes = (f"Read the sheet {title!r}. Choose another with --sheet.",) * (len(grids) > 1)
-    return Part(name, layout.columns(head), read, notes, layout.has_header)
+    return Part(name, layout.columns(head), read, (*notes, *layout.notes), layout.has_header)
