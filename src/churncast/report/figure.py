@@ -44,7 +44,7 @@ THEME: Spec = {
     },
     "axisQuantitative": {"tickCount": 5},
     "axisTemporal": {"grid": False, "tickCount": 5},
-    "legend": {"title": None, "orient": "top", "symbolOpacity": 1, "labelColor": _TEXT, "labelFontSize": 11.5},
+    "legend": {"labelLimit": 300, "orient": "top", "symbolOpacity": 1, "labelColor": _TEXT, "labelFontSize": 11.5},
     "title": {"anchor": "start", "color": INK, "fontSize": 15, "fontWeight": 600, "subtitleColor": _TEXT},
     "mark": {"color": BLUE},
     "rule": {"color": BLUE},
@@ -167,12 +167,8 @@ def category(name: str, title: str) -> Spec:
 
 
 def series(name: str, key: Mapping[str, str], title: str = "Series") -> Spec:
-    return {
-        "field": name,
-        "type": "nominal",
-        "title": title,
-        "scale": {"domain": list(key), "range": list(key.values())},
-    }
+    scale = {"domain": list(key), "range": list(key.values())}
+    return {"field": name, "type": "nominal", "title": title, "scale": scale, "legend": {"title": None}}
 
 
 def end(name: str) -> Spec:

@@ -31,14 +31,13 @@ def figures(summary: Summary) -> dict[str, Figure]:
 
 
 def grades(trust: Trust) -> Table:
-    means = pl.DataFrame([trust.ours, trust.simple]).unique("model", maintain_order=True).drop("customers")
+    means = pl.DataFrame([trust.ours, trust.simple]).unique("model", maintain_order=True).drop("customers", *RATES)
     low, high = (words.decimal(end, 4) for end in trust.saving[1:])
     note = (
         "Log loss is the error of the probabilities, so lower is better. AUC and lift grade the ranking. "
         f"The rule’s log loss minus the model’s is {low} to {high} (95% interval)."
     )
-    formats = dict.fromkeys(RATES, lambda rate: words.percent(rate, 1))
-    return Table.of("The model beside the simple rule", means, note, formats)
+    return Table.of("The model beside the simple rule", means, note)
 
 
 def _backtest(trust: Trust, nouns: Nouns) -> Figure:
