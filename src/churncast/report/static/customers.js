@@ -39,11 +39,12 @@
   function search(text) {
     const wanted = text.trim().toLowerCase();
     rows.forEach((row, rank) => {
-      const words = [...[...row.cells].filter((cell) => cell.className === "text").map((cell) => cell.textContent), ...reasons[rank]];
-      row.hidden = !words.some((each) => each.toLowerCase().includes(wanted));
+      const texts = [...row.querySelectorAll(".text")].map((cell) => cell.textContent);
+      row.hidden = ![...texts, ...reasons[rank]].some((each) => each.toLowerCase().includes(wanted));
     });
     const found = shown();
-    document.getElementById("found").textContent = found.length ? `${found.length} of ${rows.length}` : "None here; see scores.csv";
+    const status = found.length ? `${found.length} of ${rows.length}` : "None here; see scores.csv";
+    document.getElementById("found").textContent = status;
     if (found.length && !found.some((row) => row.tabIndex === 0)) choose(found[0]);
   }
 
