@@ -82,6 +82,14 @@ def test_a_list_by_uplift_skips_those_whom_contact_drives_away(learned, tmp_path
     assert true_uplifts("uplift").mean() > 0.28 > 0.15 > true_uplifts("scores").mean()
 
 
+def test_row_numbers_are_never_matched_with_real_ids(tmp_path):
+    table = trial(400)[0].with_columns(pl.col("customer_id").cast(int))
+    churncast.uplift(table.drop("customer_id"), **CHURN).save(tmp_path, report=False)
+    churncast.forecast(table, label="left", model="base-rate").save(tmp_path, report=False)
+    with pytest.raises(InputError, match="not those of the scores"):
+        churncast.target(tmp_path, uplift=tmp_path)
+
+
 def test_an_equal_effect_on_everyone_is_no_better_than_random():
     result = churncast.uplift(trial(3000, effect=0.1)[0], **CHURN)
     assert "no better than random" in result.verdict
@@ -123,7 +131,7 @@ def test_hillstroms_other_outcomes_are_not_features():
         ({"treatment": "missing"}, "--treatment"),
         ({"outcome": "missing"}, "--outcome"),
         ({"outcome": "age"}, "1/0"),
-        ({"where": "age < 23"}, "needs 30"),
+        ({"where": "age < 26"}, "needs 30"),
         ({"where": "left = true"}, "10 of each"),
         ({"drop": "age,usage,score"}, "No column is left"),
     ],

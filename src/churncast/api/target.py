@@ -23,16 +23,8 @@ from churncast.store.output import publish
 from churncast.store.tables import write_csv
 
 SCORE_COLUMNS = r"^(customer_id|policy_id|churn_probability|status|value|reason_\d)$"
-CSV_COLUMNS = (
-    "customer_id",
-    "group",
-    "churn_probability",
-    "expected_profit",
-    *REASONS,
-    "policy_id",
-    "uplift",
-    "treatment",
-)
+CSV_COLUMNS = ("customer_id", "group", "churn_probability", "expected_profit", *REASONS)
+CSV_EXTRAS = ("policy_id", "uplift", "treatment")  # where the scores have them
 
 
 @dataclass(frozen=True)
@@ -40,7 +32,7 @@ class Scores:
     """What a list is made from."""
 
     table: pl.DataFrame
-    day: date  # the as-of date; today for a table, which has none
+    day: date  # the as-of date; today for uplifts, which have none
     outcome: Outcome
     value_is: str  # in words
 
@@ -59,7 +51,7 @@ class TargetResult:
     @property
     def campaign(self) -> pl.DataFrame:
         """A row a customer, the most profitable first."""
-        return self.plan.table.select(name for name in CSV_COLUMNS if name in self.plan.table.columns)
+        return self.plan.table.select(*CSV_COLUMNS, *(name for name in CSV_EXTRAS if name in self.plan.table.columns))
 
     def save(self) -> Path:
         """Write campaign.csv, and the dated copy that the cool-down and `measure` read: both, or nothing."""
@@ -110,17 +102,13 @@ def _open_scores(folder: Path, rules: CampaignOptions) -> Scores:
         return _uplift_scores(folder)
     trained, as_of = load_scored(folder)
     table = load_table(folder / "scores.parquet", SCORE_COLUMNS)
+    task, options = trained.task, trained.options
     if rules.uplift is not None:
-        table = table.join(_uplifts(Path(rules.uplift), table), "customer_id", "left", maintain_order="left")
-    if trained.task.out_of_fold:
-        return Scores(table, date.today(), Outcome(trained.options), "their amount in the table")
-    period = trained.task.period
-    value_is = "their premium"
-    if trained.task.event == "return":
-        value_is = (
-            f"their {'spend' if trained.options['amount'] else 'number of events'} in {period} days, if they stay"
-        )
-    return Scores(table, to_date(as_of), Outcome(trained.options, period), value_is)
+        uplifts = _uplifts(Path(rules.uplift), table["customer_id"], are_row_numbers=options["id"] is None)
+        table = table.join(uplifts, "customer_id", "left", maintain_order="left")
+    value_is = {"renewal": "their premium", "labelled": "their amount in the table"}.get(task.name)
+    spend = f"their {'spend' if options['amount'] else 'number of events'} in {task.period} days, if they stay"
+    return Scores(table, to_date(as_of), Outcome(options, None if task.out_of_fold else task.period), value_is or spend)
 
 
 def _uplift_scores(folder: Path) -> Scores:
@@ -135,15 +123,16 @@ def _uplift_scores(folder: Path) -> Scores:
     return Scores(table.drop("outcome"), date.today(), load_outcome(folder / UPLIFT), "")
 
 
-def _uplifts(given: Path, scores: pl.DataFrame) -> pl.DataFrame:
+def _uplifts(given: Path, ids: pl.Series, are_row_numbers: bool) -> pl.DataFrame:
     path = (given.parent if given.is_file() else given) / UPLIFT
     if not path.exists():
         raise InputError(
             f"There is no {UPLIFT} in {path.parent}. Give --uplift the --out folder of `churncast uplift`."
         )
     uplifts = load_table(path, "^(customer_id|uplift|treatment)$")
-    if not uplifts["customer_id"].is_in(scores["customer_id"].implode()).any():
-        raise InputError(f"No id in {path} is among the scores. Run `churncast uplift` on a table with the same ids.")
+    are_alike = are_row_numbers == (load_outcome(path).options["id"] is None)
+    if not (are_alike and uplifts["customer_id"].is_in(ids.implode()).any()):
+        raise InputError(f"The ids in {path} are not those of the scores. Run uplift on a table with the same ids.")
     return uplifts
 
 

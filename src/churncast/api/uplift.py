@@ -13,6 +13,7 @@ from churncast.core.progress import Progress, quiet
 from churncast.decide.uplift.experiment import Design, Experiment
 from churncast.decide.uplift.findings import Findings
 from churncast.decide.uplift.study import study
+from churncast.read.cells import listed
 from churncast.read.columns import named
 from churncast.read.records import read_records
 from churncast.read.table import Table
@@ -75,11 +76,13 @@ def uplift(
         raise InputError(f"--goal is raise (for a sale, say) or lower (for churn), not {goal!r}.")
     progress("Reading")
     chosen = make_options(options | {"label": outcome})
-    try:
-        records, reading = read_records(source, chosen, None)
-    except InputError as error:
-        raise InputError(str(error).replace("--label", "--outcome")) from None
-    column = named(Table(reading.source, records.attribute_names, []), treatment, "--treatment")
+    records, reading = read_records(source, chosen, None)
+    attributes = Table(reading.source, records.attribute_names, [])
+    if "label" not in reading.columns:
+        raise InputError(
+            f"{reading.source} has no column {outcome!r}. Choose --outcome from {listed(attributes.columns, 40)}."
+        )
+    column = named(attributes, treatment, "--treatment")
     design = Design(column, str(control), reading.columns["label"], goal, chosen.keep, seed)
     roles = {"outcome" if role == "label" else role: name for role, name in reading.columns.items() if role != "amount"}
     progress("Learning who responds")

@@ -5,6 +5,7 @@ from __future__ import annotations
 import math
 from collections.abc import Mapping
 from dataclasses import dataclass, replace
+from numbers import Real
 
 import numpy as np
 import polars as pl
@@ -48,9 +49,9 @@ class Campaign:
 def check_rules(rules: CampaignOptions) -> None:
     for name in SHARES + AMOUNTS:
         given, most = getattr(rules, name), 1 if name in SHARES else math.inf
-        if given is not None and not (0 <= given <= most and math.isfinite(given)):
+        if given is not None and not (isinstance(given, Real) and 0 <= float(given) <= most and math.isfinite(given)):
             remedy = "a share from 0 to 1, such as 0.25" if name in SHARES else "a number of 0 or more"
-            raise InputError(f"--{name.replace('_', '-')} cannot be {given}. Give {remedy}.")
+            raise InputError(f"--{name.replace('_', '-')} cannot be {given!r}. Give {remedy}.")
     if rules.control == 1:
         raise InputError("--control 1 would leave nobody to contact. Give a share below 1, such as 0.1.")
 

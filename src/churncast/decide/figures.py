@@ -18,7 +18,7 @@ from churncast.core.terms import NEVER, Terms
 FROM_VISITS = ("silence", "frequency", "trend", "tenure", "spend", "season")
 FROM_TERMS = {"tenure": "cover", "renewal": "renewal", "price": "price"}
 # The figures that sentences set beside those of loyal customers.
-COMPARED = ("visits", "recent", "pace", "age", "spend", "terms", "others", "premium", "number")
+COMPARED = ("visits", "recent", "pace", "age", "spend", "terms", "others", "left", "premium", "number")
 
 
 class Figures(NamedTuple):

@@ -68,7 +68,7 @@ SENTENCES: dict[str, tuple[tuple[pl.Expr, str], ...]] = {
         (c.cancelled, "Cancelled: cover ended {overdue:day} ago"),
         (c.overdue > 0, "Cover ended {overdue:day} ago, and is not yet renewed"),
         (c.open, "Free to leave at any time: the term has no end date"),
-        (c.left > 0, "Cover ends in {left:day}"),
+        (c.left < c.loyal_left, "Cover ends in {left:day}"),
     ),
     "price": (
         ((c.premium > 0) & (c.offered_rise >= 1), "Offered {offer:2}, up {offered_rise:0}% from {premium:2}"),

@@ -17,7 +17,7 @@ from churncast.core.records import Records
 from churncast.decide.uplift.balance import chances_of_arms, unbalanced
 from churncast.decide.uplift.learner import Rows
 from churncast.features.static import static_blocks
-from churncast.read.cells import BLANKS
+from churncast.read.cells import BLANKS, listed
 from churncast.tasks.labelled import Labelled
 from churncast.tasks.leaks import guard
 
@@ -52,24 +52,19 @@ class Experiment:
     def of(records: Records, design: Design) -> Experiment:
         everyone = Pairs.on(np.arange(len(records)), records.as_of)
         outcomes = Labelled().label(records, everyone).churned
+        _check_outcomes(outcomes[~np.isnan(outcomes)], design)
         arms, arm = _arms(records.known(everyone)[design.treatment], outcomes, design)
         order = np.argsort(records.ids.uniform(design.seed, "uplift"), kind="stable")
         tested = order[~np.isnan(outcomes[order])][:MOST_ROWS]
-        _check_sizes(arms, arm[tested], outcomes[tested], design)
+        _check_sizes(arms, arm[tested])
         records, leaks = guard(records.without([design.treatment]), Labelled(), design.keep)
         odd = unbalanced(records.known(everyone[tested]), arm[tested])
         doubtful = [name for name in odd if name.casefold() not in map(str.casefold, design.keep)]
         records = records.without(doubtful)
         features = Features(static_blocks(records))
         if not features.columns:
-            raise InputError(
-                "No column is left to tell customers apart. Add what was known of them before the treatment"
-                + (
-                    f", or --keep any of these that was: {', '.join([*leaks, *doubtful])}."
-                    if leaks or doubtful
-                    else "."
-                )
-            )
+            remedy = f"Add one, or --keep {listed([*leaks, *doubtful])}" if leaks or doubtful else "Add one"
+            raise InputError(f"No column is left that tells what was known before the treatment. {remedy}.")
         x = features.compute(records, everyone[tested], Base.of(records))
         deciding = [column.idea.removeprefix("attribute:") in odd for column in features.columns]
         good = outcomes[tested] if design.goal == "raise" else 1 - outcomes[tested]
@@ -98,20 +93,23 @@ def _arms(column: pl.Series, outcomes: Floats, design: Design) -> tuple[list[str
     given = design.control.strip().removesuffix(".0" if column.dtype == pl.Float64 else "")
     controls = [given] if given in found else [name for name in found if name.casefold() == given.casefold()]
     if len(controls) != 1:
-        raise InputError(f"--control must be one of the values of {design.treatment!r}: {', '.join(map(repr, found))}.")
+        raise InputError(f"--control must be one of the values of {design.treatment!r}: {listed(found, MOST_ARMS)}.")
     if len(found) == 1:
         raise InputError(f"Everyone with an outcome is in the control group {given!r}. Add the treated customers.")
     arms = controls + [name for name in found if name not in controls]
     return arms, names.replace_strict(arms, range(len(arms)), default=-1, return_dtype=pl.Int64).to_numpy()
 
 
-def _check_sizes(arms: list[str], arm: Ints, outcomes: Floats, design: Design) -> None:
+def _check_sizes(arms: list[str], arm: Ints) -> None:
     for name, count in zip(arms, np.bincount(arm, minlength=len(arms)), strict=True):
         if count < FEWEST_IN_ARM:
             raise InputError(
                 f"The group {name!r} has {count} customers with an outcome, and needs {FEWEST_IN_ARM}. "
                 "Run a larger test, or leave the group out with --where."
             )
+
+
+def _check_outcomes(outcomes: Floats, design: Design) -> None:
     if min(outcomes.sum(), (1 - outcomes).sum()) < FEWEST_OUTCOMES:
         raise InputError(
             f"{design.outcome!r} is true for {outcomes.sum():,.0f} of {len(outcomes):,} customers, and needs "
