@@ -22,7 +22,7 @@ from churncast.read.table import Table
 MOST_COLUMNS = 1000
 VALUE = "value:"  # marks the user's columns while they lie beside the roles
 # The names of ids, codes and saved row numbers, as words with a space between.
-CODE_NAME = r"(.* )?(id|uuid|no|nr|number|key|ref|reference|code)|id .*|row(number|id)?|index|(unnamed|column) \d+|"
+CODE_NAME = r"(.* )?(id|uuid|no|nr|number|key|ref|reference|code)|id .*|row(number|id)?|index|(unnamed|column) \d+"
 
 
 @dataclass(frozen=True)
@@ -77,10 +77,9 @@ def value_fields(table: Table, cells: pl.DataFrame, taken: Collection[str], opti
     free = [column for column in table.columns if column not in taken and not cells[column].dtype.is_nested()]
     if len(free) > MOST_COLUMNS:
         raise InputError(f"{table.name} has {len(free):,} attributes, and the limit is {MOST_COLUMNS:,}. Use --drop.")
+    codes = [column for column in free if table.parts[0].has_header and _names_a_code(column)]
     return {
-        VALUE + column: text_field(table, column)
-        if _names_a_code(column)
-        else field_like(table, cells[column], options)
+        VALUE + column: text_field(table, column) if column in codes else field_like(table, cells[column], options)
         for column in free
     }
 

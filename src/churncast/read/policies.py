@@ -8,7 +8,7 @@ import numpy as np
 import polars as pl
 
 from churncast.core.arrays import Ints, offsets_of
-from churncast.core.attributes import Attributes, days_of, values_of
+from churncast.core.attributes import days_of, values_of
 from churncast.core.days import to_date
 from churncast.core.history import History
 from churncast.core.ids import Ids
@@ -18,22 +18,16 @@ from churncast.options import Options
 
 
 def records_of_terms(
-    terms: pl.DataFrame,
-    as_of: int,
-    options: Options,
-    activity: pl.DataFrame | None = None,
-    attributes: pl.DataFrame | None = None,
+    terms: pl.DataFrame, as_of: int, options: Options, activity: pl.DataFrame | None = None
 ) -> Records:
     """`terms` has `id`, `start`, `end`, and optionally `policy`, `cancelled`, `premium`, `cause` and `values`.
 
-    `activity` is a tidy log, which may name each event's `policy`. `attributes` is as for `Attributes.of`.
+    `activity` is a tidy log, which may name each event's `policy`.
     """
     terms = in_force(terms, as_of, options)
     customers, who = Ids.of(terms["id"])
     terms = _sorted(terms.with_columns(customer=who), options)
     records = Records(customers, as_of)
-    if attributes is not None:
-        records = replace(records, attributes=Attributes.of(attributes, customers, as_of))
     if activity is not None:
         activity = activity.with_columns(customer=customers.find(activity["id"]))
         activity = activity.filter(pl.col("customer") >= 0, pl.col("day") < to_date(as_of))
@@ -64,13 +58,13 @@ def _sorted(terms: pl.DataFrame, options: Options) -> pl.DataFrame:
     Ties go by content, never by the file's order, and by what was known at the start before what came later.
     """
     policy = ["customer"] if options.policy is None else ["customer", "policy"]
-    keys: list[str | pl.Expr] = [*policy, "start", "end"]
+    keys = [pl.col(name) for name in (*policy, "start", "end")]
     terms = terms.sort(keys, nulls_last=True)
-    if terms.select(pl.all_horizontal(pl.col(key).eq_missing(pl.col(key).shift()) for key in keys).any()).item():
+    if terms.select(pl.all_horizontal(key.eq_missing(key.shift()) for key in keys).any()).item():
         names = sorted(values_of(terms.head(0)).columns)
         values = {name: pl.col("values").struct.field(name) for name in names}
         keys += [value for name, value in values.items() if name not in options.known_at_end]
-        keys += [name for name in ("premium", "cancelled", "cause") if name in terms.columns]
+        keys += [pl.col(name) for name in ("premium", "cancelled", "cause") if name in terms.columns]
         terms = terms.sort(*keys, *(values[name] for name in options.known_at_end), nulls_last=True)
     return terms.with_columns(place=pl.struct(policy).rle_id())
 

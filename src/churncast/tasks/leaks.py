@@ -31,10 +31,11 @@ def guard(records: Records, task: Task, keep: Collection[str] = ()) -> tuple[Rec
     examples = task.sample(records, EXAMPLES, seed=0)
     latest = _one_each(records, task, examples)
     half = records.ids.uniform(0, "leaks")[latest.who] < 0.5
-    found = {column.name: _gives_away(column, latest.churned, half) for column in _undated(records, latest)}
-    found = snapshot_leaks(records, examples) | {name: why for name, why in found.items() if why}
-    kept = {name.casefold() for name in keep}
-    leaks = {name: why for name in records.attribute_names if (why := found.get(name)) and name.casefold() not in kept}
+    found = snapshot_leaks(records, examples)
+    for column in _undated(records, latest):
+        if why := _gives_away(column, latest.churned, half):
+            found[column.name] = why
+    leaks = {name: found[name] for name in records.attribute_names if name in found and name not in keep}
     return records.without(leaks), leaks
 
 

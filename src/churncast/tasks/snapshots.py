@@ -24,7 +24,7 @@ FEWEST = 20  # customers or policies from whom anything is concluded
 def snapshot_leaks(records: Records, examples: Examples) -> dict[str, str]:
     """Why each such column is one. A labelled table has no dates to tell by."""
     terms, attributes = records.terms, records.attributes
-    found = {}
+    found: dict[str, str] = {}
     if terms is not None:
         found |= _frozen(terms, examples) | _late_dates(terms.known(examples), examples)
     if records.labels is None and attributes is not None and attributes.is_snapshot:
@@ -100,8 +100,9 @@ def _agreement(column: pl.Series, total: pl.Series) -> float:
     """
     rows = pl.DataFrame({"value": column, "total": total.rank()})
     if column.dtype == pl.String:
-        order = pl.when(pl.len().over("value") >= FEWEST).then(pl.col("total").mean().over("value"))
-        order, freedom = order.fill_null(pl.col("total").mean()), min(column.n_unique(), len(column) // FEWEST)
+        mean = pl.col("total").mean()
+        order = pl.when(pl.len().over("value") >= FEWEST).then(mean.over("value")).otherwise(mean)
+        freedom = min(column.n_unique(), len(column) // FEWEST)
     else:
         order, freedom = pl.col("value").fill_null(-np.inf), 1
     a, b = (_centred(ranks.to_numpy()) for ranks in rows.select(order.rank().alias("order"), "total"))

@@ -38,7 +38,7 @@ class Trees(Saveable):
         lines = [line.partition("=") for line in booster.model_to_string().splitlines()]
 
         def table(name: str, width: int, kind: type) -> np.ndarray:
-            rows = [np.array(values.split(), kind) for key, _, values in lines if key == name]
+            rows: list[np.ndarray] = [np.array(values.split(), kind) for key, _, values in lines if key == name]
             return np.stack([np.pad(row, (0, width - len(row))) for row in rows])
 
         names = "split_feature", "left_child", "right_child"
