@@ -30,6 +30,7 @@ def open_report(browser, tmp_path):
         page.wait_for_selector("body[data-ready]")
         assert page.locator(".chart:not(:has(svg .role-mark > *))").count() == 0, "a chart is empty"
         assert page.evaluate("document.documentElement.scrollWidth") <= width, "the page scrolls sideways"
+        assert page.locator(".role-legend").count() == 0, "a key is drawn twice"
         return page
 
     yield opened

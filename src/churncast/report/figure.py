@@ -166,9 +166,9 @@ def category(name: str, title: str) -> Spec:
     }
 
 
-def series(name: str, key: Mapping[str, str], title: str = "Series") -> Spec:
+def series(name: str, key: Mapping[str, str], title: str = "Key") -> Spec:
     scale = {"domain": list(key), "range": list(key.values())}
-    return {"field": name, "type": "nominal", "title": title, "scale": scale, "legend": {"title": None}}
+    return {"field": name, "type": "nominal", "title": title, "scale": scale}
 
 
 def end(name: str) -> Spec:
