@@ -72,8 +72,8 @@ class Renewal(Task):
     def sample(self, records: Records, size: int, seed: int, *, partial: bool = False) -> Examples:
         """Evenly spaced days of each term and its grace period, from a random first one, while it was undecided."""
         terms, rng = records.policies, np.random.default_rng(seed)
-        last = terms.stop + self.grace
-        days = np.where((terms.end == NEVER) | (last < records.as_of), np.minimum(last, records.as_of) - terms.start, 0)
+        due = (terms.end == NEVER) | (terms.end + self.grace < records.as_of)  # of the others, only leavers are known
+        days = np.where(due, np.minimum(terms.stop + self.grace, records.as_of) - terms.start, 0)
         step = np.where(terms.end == NEVER, self.horizon, np.maximum(terms.end - terms.start, 1))
         most = 1 if records.history is None else DRAWS_WITH_ACTIVITY
         step = np.maximum(step / min(most, size / max((days / step).sum(), 1)), 1)
