@@ -3,7 +3,7 @@
     python benchmarks/scale.py [--customers 2800000] [--folder DIR] [FORECAST OPTIONS]
 
 Makes a retailer's log as Parquet, about 6.6 purchases a customer, at one and at ten times the size, and runs
-`churncast forecast` on each in a process of its own. At the full size the folder and TMPDIR need 15 GB between them.
+`churncast forecast` on each in a process of its own. At the full size the folder and TMPDIR need 20 GB between them.
 """
 
 from __future__ import annotations

@@ -92,8 +92,9 @@ class TestOnOneSession:
         monkeypatch.setattr(buckets, "TOP_ROWS", 10)
         local = churncast.forecast(log, model="mbg-nbd", **COLUMNS)
         frame, fetched = spark.createDataFrame(log.to_arrow()), []
+        real = type(frame).toArrow
 
-        def to_arrow(self, real=type(frame).toArrow):
+        def to_arrow(self):
             rows = real(self)
             parts = unpack(rows).values() if "bucket" in rows.schema.names else [{"rows": pl.DataFrame(rows)}]
             fetched.extend(each for part in parts for each in part.values())

@@ -93,8 +93,8 @@ def test_the_input_is_never_overwritten(tmp_path):
     write(tmp_path, "old")
     with pytest.raises(InputError, match="is the input"):
         write(tmp_path, "new", inputs=[tmp_path / "scores.csv"])
-    with pytest.raises(InputError, match="part of the input"):
-        write(tmp_path / "out", "new", inputs=[tmp_path])
+    with pytest.raises(InputError, match="the input folder"):
+        write(tmp_path, "new", inputs=[tmp_path])
     with pytest.raises(InputError, match="not a folder"):
         write(tmp_path / "scores.csv", "new")
     assert seen(tmp_path) == dict.fromkeys(FORECAST, "old")

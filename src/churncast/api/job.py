@@ -63,8 +63,9 @@ def is_spark(source: Any) -> bool:
 
 
 def inputs_of(*sources: Any) -> list[Path]:
-    """The files that a run reads, which its output must never replace."""
-    return [file for source in sources for file in files_of(source)]
+    """The files and folders that a run reads, which its output must never replace."""
+    folders = [Path(source) for source in sources if isinstance(source, str | Path) and Path(source).is_dir()]
+    return [*folders, *(file for source in sources for file in files_of(source))]
 
 
 def _parquet_rows(*sources: Any) -> int:

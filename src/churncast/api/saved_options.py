@@ -21,9 +21,7 @@ def options_for(trained: Trained, source: Any, given: dict[str, Any]) -> Options
     given = {name: value for name, value in given.items() if value is not None}
     saved, options = make_options(trained.options), make_options(trained.options | given)
     if changed := [name for name, value in _meaning(options).items() if value != _meaning(saved)[name]]:
-        raise InputError(
-            f"{changed[0]} would change what the model forecasts. Leave it out, or run `forecast` with it."
-        )
+        raise InputError(f"{changed[0]} would change what the model forecasts. Leave it out, or fit again with it.")
     if saved.cover_start and trained.base.span and options.activity is None:
         raise InputError("The model was fitted with an activity log. Give today's with --activity.")
     if options.drop and "drop" not in given:

@@ -40,7 +40,7 @@ class Shelf:
     def put(self, pile: int, frame: pl.DataFrame) -> None:
         path = self.folder / f"{next(self._numbers)}.arrow"
         with _refusing_a_full_disk():
-            frame.write_ipc(path, compression="lz4", compat_level=pl.CompatLevel.oldest())
+            frame.write_ipc(path, compression="uncompressed", compat_level=pl.CompatLevel.oldest())
         self.piles.setdefault(pile, []).append(path)
 
     def scan(self, *piles: int) -> pl.LazyFrame:

@@ -19,7 +19,7 @@ from churncast.evaluate.interval import period_error
 from churncast.evaluate.self_check import Backtest, self_check
 from churncast.models.settings import build_model
 from churncast.options import Options
-from churncast.run.job import SAMPLE_CUSTOMERS, Job, Run  # noqa: F401
+from churncast.run.job import Job, Run
 from churncast.run.trained import Trained
 
 

@@ -34,8 +34,8 @@ def check(out: Path, inputs: Sequence[Path] = (), names: Collection[str] = (), *
         raise InputError(f"{nearest} is a file, not a folder. Choose another --out.")
     if not os.access(nearest, os.W_OK | os.X_OK):
         raise InputError(f"You may not write to {nearest}. Choose another --out.")
-    if not add and any(out.is_relative_to(path.resolve()) for path in inputs):
-        raise InputError(f"{out} is part of the input, so the next run would read its files. Choose another --out.")
+    if not add and out in (path.resolve() for path in inputs):
+        raise InputError(f"{out} is the input folder, so the next run would read its files. Choose another --out.")
     ours = _ours(out)
     for name in names:
         if _is_input(out, name, inputs):
