@@ -40,5 +40,6 @@ def tune(model: Model, data: Training) -> tuple[Model, pl.DataFrame]:
         models.append(replace(model, **settings))  # type: ignore[type-var]
         text = ", ".join(f"{name}={value}" for name, value in settings.items())
         rows.append({"settings": text or "(nothing to tune)", **validate(models[-1], data)})
-    order = np.argsort([row["validation_log_loss"] for row in rows], kind="stable")
-    return models[order[0]], pl.DataFrame(rows)[order]
+    tried = pl.DataFrame(rows)
+    order = np.argsort(tried["validation_log_loss"].to_numpy(), kind="stable")
+    return models[order[0]], tried[order]
