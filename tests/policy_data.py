@@ -49,7 +49,7 @@ def term_histories(draw):
     rows = [("a", 0, 30, "home", None, None, 10.0), *draw(st.lists(term(), min_size=4, max_size=25))]
     terms = terms_of(rows, policy=pl.String, cancelled=pl.Date, cause=pl.String, premium=pl.Float64)
     event = st.tuples(customer, st.integers(0, 160), st.sampled_from(["payment", "call"]), st.sampled_from([5.0, -5.0]))
-    events = draw(st.lists(event, max_size=20))
+    events = draw(st.lists(event, min_size=10, max_size=40))
     return terms, dated(events, customer_id=pl.String, day=pl.Date, channel=pl.String, amount=pl.Float64)
 
 

@@ -56,17 +56,17 @@ def records_on(day, terms, events):
     return records_of_terms(terms, DAY_0 + day, OPTIONS, events)
 
 
-@settings(max_examples=120)
-@given(term_histories(), st.integers(1, 110), st.integers(0, 90), st.sampled_from([0, 5, 30]))
-def test_labels_agree_with_sql(history, day, later, grace):
+@settings(max_examples=60)
+@given(term_histories(), st.integers(100, 200), st.sampled_from([30, 5, 0]))
+def test_labels_agree_with_sql(history, today, grace):
     terms, events = history
-    records = records_on(day + later, terms, events)
-    labels = Renewal(grace, horizon=7).label(records, Pairs.on(np.arange(len(records)), DAY_0 + day)).churned
-    ours = dict(zip(zip(records.ids.text, records.terms.policy, strict=True), labels, strict=True))
-    values = {"day": on(day), "today": on(day + later), "grace": grace, "horizon": 7}
-    theirs = {(who, policy): label for who, policy, label in duckdb.execute(LABELS, values).fetchall()}
-    known = {key: label for key, label in theirs.items() if label is not None}
-    assert {key: label for key, label in ours.items() if not np.isnan(label)} == known
+    records, database = records_on(today, terms, events), duckdb.connect()
+    database.register("terms", terms).register("events", events)
+    for day in range(1, 101, 20):
+        labels = Renewal(grace, horizon=7).label(records, Pairs.on(np.arange(len(records)), DAY_0 + day)).churned
+        ours = zip(records.ids.text, records.terms.policy, labels, strict=True)
+        theirs = database.execute(LABELS, {"day": on(day), "today": on(today), "grace": grace, "horizon": 7}).fetchall()
+        assert {row for row in ours if not np.isnan(row[2])} == {row for row in theirs if row[2] is not None}
 
 
 @given(term_histories(), st.integers(1, 130), st.randoms())

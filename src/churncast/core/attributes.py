@@ -53,7 +53,7 @@ class Attributes:
         return Attributes(offsets, self.valid_from[rows], rows_at(self.table, rows))
 
     def without(self, names: Collection[str]) -> Attributes:
-        return replace(self, table=self.table.select(name for name in self.table.columns if name not in names))
+        return replace(self, table=columns_but(self.table, names))
 
     def known(self, pairs: Pairs) -> pl.DataFrame:
         """Each pair's latest row before its day; blank where there is none."""
@@ -76,6 +76,11 @@ def rows_at(table: pl.DataFrame, rows: Ints | slice) -> pl.DataFrame:
         return pl.DataFrame([column[rows] for column in table])
     at = pl.Series(rows).scatter(np.flatnonzero(rows < 0), None)
     return pl.DataFrame([column.gather(at) for column in table])
+
+
+def columns_but(table: pl.DataFrame, names: Collection[str]) -> pl.DataFrame:
+    """`drop` would take a user's column name such as `*` for a pattern."""
+    return pl.DataFrame([column for column in table if column.name not in names])
 
 
 def days_of(rows: pl.DataFrame, name: str, blank: int) -> Ints:

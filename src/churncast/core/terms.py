@@ -11,7 +11,7 @@ import numpy as np
 import polars as pl
 
 from churncast.core.arrays import Bools, Floats, Ints, filter_slices, select_slices
-from churncast.core.attributes import rows_at
+from churncast.core.attributes import columns_but, rows_at
 from churncast.core.examples import Pairs
 from churncast.core.parallel import kernel
 
@@ -79,7 +79,7 @@ class Terms:
     def without(self, names: Collection[str]) -> Terms:
         return replace(
             self,
-            table=self.table.select(name for name in self.table.columns if name not in names),
+            table=columns_but(self.table, names),
             known_at_end=tuple(name for name in self.known_at_end if name not in names),
             offer=None if self.offer in names else self.offer,
         )

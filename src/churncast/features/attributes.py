@@ -108,7 +108,7 @@ class AttributeColumns(Block):
             Category.of(column, records.ids.keys[pairs.who], most)
             if column.dtype == pl.String
             else Quantity.of(column, day, as_age=records.labels is None, mark_blanks=column.name not in late)
-            for column in table.select(sorted(table.columns))
+            for column in sorted(table, key=lambda column: column.name)
         )
         return AttributeColumns(tuple(each for each in encoders if each is not None))
 

@@ -28,7 +28,7 @@ class Entry(NamedTuple):
 # fmt: off
 MODELS = (
     Entry("auto", "auto.model:Auto", LOG, True, "The default for logs: hazard networks on top of MBG/NBD"),
-    Entry("auto", "blend:Blend", UNTIMED, False, "The default for renewals and tables: a blend of learners"),
+    Entry("auto", "blend.model:Blend", UNTIMED, False, "The default for terms and tables; curves with --duration"),
     Entry("recency", "recency:Recency", LOG, True, "The simple rule: days since last seen"),
     Entry("base-rate", "base_rate:BaseRate", ANY, False, "The same past churn rate for everyone"),
     Entry("mbg-nbd", "nbd.beta_geometric:MbgNbd", LOG, True, "Buying at a steady rate, quitting after any purchase"),

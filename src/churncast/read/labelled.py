@@ -121,6 +121,10 @@ def _check(frame: pl.DataFrame, table: Table, roles: dict[str, Field]) -> None:
 def _contents(rows: pl.DataFrame) -> pl.Series:
     """A distinct text for each row, made of its values and the count of equal rows before it."""
     values = values_of(rows)
-    cells = [rows["label"], *values.select(sorted(values.columns)), *rows.select(pl.selectors.matches("^duration$"))]
+    cells = [
+        rows["label"],
+        *(values[name] for name in sorted(values.columns)),
+        *rows.select(pl.selectors.matches("^duration$")),
+    ]
     text = pl.select(text=pl.concat_str([each.cast(pl.String).fill_null("") for each in cells], separator="\x1f"))
     return text.select(pl.format("{}\x1f{}", "text", pl.int_range(pl.len()).over("text"))).to_series()

@@ -15,7 +15,7 @@ from churncast.read.cells import listed
 from churncast.read.span import QUIET_DAYS
 
 CANCEL_WORDS = "cancel* lapse* terminat* surrender* churn* closed ended stopped void* unsubscribe*"
-POLICY_WORDS = "policy* contract* subscription* product* line"
+POLICY_WORDS = "policy* contract* subscription*"
 FEW = 0.01  # a share of the terms that is too small to decide anything
 ENOUGH = 20  # terms
 
@@ -46,7 +46,7 @@ def check_one_policy_each(terms: pl.DataFrame, cells: pl.DataFrame) -> None:
     if len(pairs) <= FEW * len(terms):
         return
     for column in cells:
-        if mentions(column.name, POLICY_WORDS) and (column.dtype == pl.String or column.dtype.is_integer()):
+        if mentions(column.name, f"{POLICY_WORDS} product* line") and not column.dtype.is_temporal():
             differs = column.gather(pairs["index"]) != column.gather(pairs["earlier"])
             if differs.sum() > 0.8 * len(pairs) and not mentions(column.name, "start* end* date* premium age"):
                 name = shlex.quote(column.name)

@@ -19,7 +19,7 @@ from churncast.read.rows import RowParser, Rows
 from churncast.read.table import LINE, Batch, Condition, Table
 
 OPTION_OF = {"start": "cover_start", "end": "cover_end", "premium": "amount"}  # other roles are named as their options
-POLICY_WORDS = "policy* contract* subscription*"
+KEY_WORDS = "*id no number ref"
 EARLIER_WORDS = (
     "bonus discount free prior previous past last history before entry"  # claims of this kind are known at the start
 )
@@ -93,7 +93,7 @@ def _policy_as_customer(table: Table, roles: dict[str, Field]) -> str:
     """Where nothing names the customer, each policy stands for one."""
     if "policy" in roles:
         return roles["policy"].column
-    found = [name for name in table.columns if mentions(name, POLICY_WORDS) and mentions(name, "*id no number ref")]
+    found = [name for name in table.columns if mentions(name, term_checks.POLICY_WORDS) and mentions(name, KEY_WORDS)]
     if len(found) != 1:
         raise missing_column(table, "id")
     return found[0]

@@ -103,9 +103,9 @@ class Renewal(Task):
 
     def standing(self, records: Records) -> Standing:
         terms, today = records.policies, records.as_of
-        cover = terms.cover(Pairs.on(np.arange(len(records)), today))
+        everyone = Pairs.on(np.arange(len(records)), today)
+        cover, undecided = terms.cover(everyone), self._undecided(terms, everyone)
         renewed, churned, censored = (each[cover.term] for each in self._verdict(terms, today))
-        undecided = self._undecided(terms, Pairs.on(np.arange(len(records)), today))
         length = cover.end - terms.start[cover.term]
         columns = {
             "last_seen": pl.Series(np.minimum(cover.end, today - 1)).cast(pl.Date),
@@ -139,6 +139,7 @@ class Renewal(Task):
         return {"customers": table.sort(order, descending=[True, True, False], nulls_last=True).collect()}
 
     def _undecided(self, terms: Terms, pairs: Pairs) -> Bools:
+        """Whether each pair's policy was in force or in grace, with no payment or cause that had settled it."""
         term, end, _ = terms.cover(pairs)
         settled = (end < pairs.day) & ((terms.paid[term] < pairs.day) | terms.censored[term])
         return (term >= 0) & (pairs.day <= end + self.grace) & ~settled
