@@ -26,6 +26,7 @@ LOOPBACK = {"spark.driver.host": "127.0.0.1", "spark.driver.bindAddress": "127.0
 @contextmanager
 def parquet_on(master: str, path: str) -> Iterator[DataFrame]:
     """Parquet files on a session that ends with the block. A local master listens to this machine only."""
+    warnings.filterwarnings("ignore", "PySpark does not yet fully support pandas")  # no pandas frame is made
     is_local = master.startswith("local")
     if is_local:
         os.environ.setdefault("SPARK_LOCAL_IP", "127.0.0.1")
@@ -37,8 +38,7 @@ def parquet_on(master: str, path: str) -> Iterator[DataFrame]:
         raise InputError(f"Spark did not start: {_cause(error)} Check --spark, and that Java 17 is there.") from None
     try:
         session.sparkContext.setLogLevel("OFF")
-        with warnings.catch_warnings(action="ignore", category=FutureWarning):  # about pandas, which is not used
-            yield as_frame(session, path)
+        yield as_frame(session, path)
     finally:
         session.stop()
 
