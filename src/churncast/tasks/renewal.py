@@ -120,7 +120,7 @@ class Renewal(Task):
             columns=pl.DataFrame(columns),
         )
 
-    def summaries(self, scores: pl.DataFrame) -> dict[str, pl.DataFrame]:
+    def summaries(self, scores: pl.DataFrame | pl.LazyFrame) -> dict[str, pl.DataFrame]:
         """With several policies a customer, a row for each customer that sums up their active ones."""
         if "policy_id" not in scores.collect_schema():
             return {}
