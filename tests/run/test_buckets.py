@@ -112,3 +112,9 @@ def test_renewals_with_a_log_and_attributes_match_those_in_memory(on_disk, tmp_p
     for wrong, message in [({"as_of": "2027-06-01"}, "long before"), ({"customers": strangers}, "No id")]:
         with pytest.raises(churncast.InputError, match=message):
             churncast.forecast(on_disk, **options | {"activity": None} | wrong)
+
+
+def test_a_sample_of_a_table_takes_the_labelled_rows_first():
+    table = pl.DataFrame({"customer_id": range(100), "age": 30, "left": [1, 0, None, None, None] * 20})
+    opened = job.open_buckets(table, Options(label="left"), None)[0]
+    assert [np.isnan(opened.sample(size).labels.churned).sum() for size in (10, 40, 50)] == [0, 0, 10]

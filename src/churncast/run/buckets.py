@@ -48,7 +48,7 @@ class Buckets(ABC):
 
     @abstractmethod
     def sample(self, size: int) -> Records:
-        """The first customers in the order of their ids' hashes."""
+        """The first customers in the order of their ids' hashes. In a table, those with a label come first."""
 
     @abstractmethod
     def find(self, ids: pl.Series) -> Records:
@@ -66,7 +66,10 @@ class MemoryBuckets(Buckets):
         return Base.merge(parallel_map(lambda rows: Base.of(self.records.take(rows)), self._slices()))
 
     def sample(self, size: int) -> Records:
-        return self.records.take(slice(size))
+        labels = self.records.labels
+        if labels is None:
+            return self.records.take(slice(size))
+        return self.records.take(np.sort(np.argsort(np.isnan(labels.churned), kind="stable")[:size]))
 
     def find(self, ids: pl.Series) -> Records:
         keys, wanted = self.records.ids.keys, np.unique(stable_keys(ids))

@@ -11,7 +11,7 @@ import polars as pl
 
 from churncast.core.days import to_date, to_day
 from churncast.core.errors import InputError
-from churncast.decide.monitor_scores import Grade, grade, risers
+from churncast.run.hindsight import Grade, grade, risers
 from churncast.run.job import Job, Run
 from churncast.run.score import ScoreRun
 from churncast.store.output import check, publish
