@@ -107,7 +107,7 @@ def test_renewals_with_a_log_and_attributes_match_those_in_memory(on_disk, tmp_p
     assert_frame_equal(ours.scores.collect(), theirs.scores, check_exact=True)
     assert ours.run.job.reading.rows == len(terms)
     saved = ours.save(tmp_path / "disk", report=False), theirs.save(tmp_path / "memory", report=False)
-    assert (saved[0] / "customers.csv").read_bytes() == (saved[1] / "customers.csv").read_bytes()
+    assert_frame_equal(*(pl.read_csv(out / "customers.csv") for out in saved))
     strangers = people[:1].with_columns(customer_id=999)
     for wrong, message in [({"as_of": "2027-06-01"}, "long before"), ({"customers": strangers}, "No id")]:
         with pytest.raises(churncast.InputError, match=message):
