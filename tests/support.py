@@ -2,8 +2,10 @@
 
 import os
 from datetime import date, timedelta
+from functools import cache
 from pathlib import Path
 
+import duckdb
 import numpy as np
 import polars as pl
 import pytest
@@ -11,6 +13,7 @@ from hypothesis import strategies as st
 
 from churncast.core.base import Base
 from churncast.core.days import to_day
+from churncast.core.examples import Pairs
 from churncast.core.model import Training
 from churncast.core.records import Records
 from churncast.tasks.inactivity import Inactivity
@@ -66,3 +69,28 @@ def training(log, days=240, horizon=30, seed=0):
     """What a model is fitted on, from a tidy log cut `days` after START."""
     records = Records.of_log(log, DAY_0 + days)
     return Training(records, Inactivity(horizon), Base.of(records), seed)
+
+
+def every_pair(records, days):
+    """Each customer on each of some days after START."""
+    who, day = np.meshgrid(np.arange(len(records)), DAY_0 + np.array(days), indexing="ij")
+    return Pairs.on(who.ravel(), day.ravel())
+
+
+def pair_table(records, pairs):
+    """Pairs for `sql`: their position `n`, the `id`, and `today` in days after START."""
+    return pl.DataFrame({"n": np.arange(len(pairs)), "id": records.ids.text[pairs.who], "today": pairs.day - DAY_0})
+
+
+def sql(query, log, **tables):
+    """Ask DuckDB about a tidy `log` and its `visits`, in both of which a day is a number of days after START."""
+    database = _database()
+    for name, table in {"log": log.with_columns(pl.col("day").to_physical() - DAY_0), **tables}.items():
+        database.register(name, table.to_arrow())
+    visits = "select id, day, sum(amount) as amount, count(*) as lines from log where amount >= 0 group by all"
+    return database.sql(f"with visits as ({visits}) from ({query})").pl()
+
+
+@cache
+def _database():
+    return duckdb.connect(config={"threads": 1})
