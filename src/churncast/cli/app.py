@@ -4,7 +4,6 @@ from __future__ import annotations
 
 import sys
 from importlib import import_module
-from importlib.util import find_spec
 from typing import Annotated
 
 import typer
@@ -30,8 +29,7 @@ def _root(
 def build_app() -> typer.Typer:
     app = typer.Typer(callback=_root, no_args_is_help=True, add_completion=False, pretty_exceptions_enable=False)
     for verb in VERBS:
-        if find_spec(f"churncast.cli.{verb}"):
-            app.command(verb)(import_module(f"churncast.cli.{verb}").command)
+        app.command(verb)(import_module(f"churncast.cli.{verb}").command)
     return app
 
 
