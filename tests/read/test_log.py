@@ -13,6 +13,7 @@ from support import DAY_0, START, public_data
 from churncast.core.days import to_date, to_day
 from churncast.core.errors import InputError
 from churncast.options import Options
+from churncast.read import table
 from churncast.read.log import read_log, settle_log
 from churncast.read.sources import open_table
 from churncast.read.span import Span
@@ -171,6 +172,42 @@ def test_a_workbook_with_two_tables_needs_the_sheet(tmp_path):
     with pytest.raises(InputError, match=r"'2022', '2023'\. Choose one with --sheet"):
         read_log(tmp_path / "book.xlsx", Options(), None)
     assert read_log(tmp_path / "book.xlsx", Options(sheet="2023"), None)[0].as_of == to_day("2023-01-02")
+
+
+@pytest.mark.parametrize("error", ["#N/A", "#DIV/0!", "#REF!"])
+@pytest.mark.parametrize("column", range(3))
+def test_a_failed_formula_is_unreadable_in_a_workbook_as_in_its_csv(tmp_path, column, error):
+    rows = [["customer", "date", "amount"], *([f"c{n}", "2024-03-01", "5"] for n in range(4))]
+    rows[2][column] = error
+    (tmp_path / "log.csv").write_text("\n".join(map(",".join, rows)))
+    with xlsxwriter.Workbook(tmp_path / "log.xlsx") as book:
+        sheet = book.add_worksheet()
+        for at, row in enumerate(rows):
+            sheet.write_row(at, 1, row)
+        sheet.write_formula(2, 1 + column, "=A1/A2", value=error)
+    for path in tmp_path.iterdir():
+        with pytest.raises(InputError, match=f" 3: '{error}' in '{rows[0][column]}' is a spreadsheet formula"):
+            read_log(path, Options(), None)
+        records, reading = read_log(path, Options(skip_bad_rows=True), None)
+        assert (sorted(records.ids.text), reading.skipped) == (["c0", "c2", "c3"], {"unreadable": 1})
+
+
+@pytest.mark.parametrize("order", [1, -1])
+def test_rows_beyond_the_sample_count_as_much_as_the_first(read, monkeypatch, order):
+    monkeypatch.setattr(table, "SAMPLE_ROWS", 3)
+
+    def log(column, *later):
+        rows = ["7,2024-03-01,5,WEB"] * 3 + list(later)
+        return "\n".join([f"customer,date,amount,{column}", *rows[::order]])
+
+    spellings = [f"7.0,2024-03-02,5,{name}" for name in ["web"] * 4 + ["Shop", "shop", "shop"]]
+    records, _ = read(log("channel", *spellings, *["7,2024-03-03,5,SHOP"] * 5), as_of="2024-03-03")
+    assert (records.ids.text.to_list(), set(records.log.channels) & {"web", "shop"}) == (["7"], {"web", "shop"})
+    assert len(records.log.events.day) == 3
+    for column, remedy in {"type": r"NOT IN \('refund'\)", "channel": "--activity-channels WEB"}.items():
+        with pytest.raises(InputError, match=remedy):
+            read(log(column, "7,2024-03-02,5,refund"))
+        assert len(read(log(column, "7,2024-03-02,-5,refund"))[0]) == 1
 
 
 def test_bad_rows_are_named_by_their_line_or_written_out(read):

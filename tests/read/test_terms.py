@@ -44,6 +44,25 @@ def test_refusals_name_the_remedy(table, day, options, message):
         read(table, day, **options)
 
 
+def test_failed_payments_are_refused_until_the_activity_has_its_own_condition():
+    terms = terms_of([("a", 0, 364, "live"), ("b", 0, 364, "live"), ("c", 0, 364, "test")], status=pl.String)
+    rows = [("a", 380, "Payment", "paid"), ("b", 380, "payment", "failed"), *[("b", 399, "payment", "paid")] * 2]
+    log = dated(rows, customer_id=pl.String, date=pl.Date, channel=pl.String, status=pl.String)
+    options = {"activity": log, "where": "status = 'live'", "income_channels": "payment"}
+    with pytest.raises(InputError, match=r"--activity-where .*NOT IN \('failed'\)"):
+        read(terms, 400, **options)
+    with pytest.raises(InputError, match="meet --activity-where"):
+        read(terms, 400, activity_where="status = 'live'", **options)
+    records, reading = read(terms, 400, activity_where="status <> 'failed'", **options)
+    assert dict(zip(records.ids.text, records.terms.paid - DAY_0, strict=True)) == {"a": 380, "b": 399}
+    assert reading.skipped == {"left out by --where": 1, "of --activity left out by --activity-where": 1}
+
+
+def test_a_failed_formula_is_a_blank_attribute():
+    table = pl.DataFrame({"y": [1, 0, 1], "ratio": ["#DIV/0!", "0.5", "#N/A"], "town": ["#N/A", "Ayr", "#REF!"]})
+    assert set(read(table, label="y")[0].attributes.table.rows()) == {(None, None), (0.5, "Ayr")}
+
+
 def test_labels_in_any_spelling():
     table = pl.DataFrame({"y": ["Yes", "NO", "true", "False", "1", "0.0", None, ""], "x": range(8)})
     records, _ = read(table, label="y")

@@ -23,6 +23,7 @@ class OutcomeOptions:
     known_at_end: tuple[str, ...] = option(RENEWAL, "COLS", "Columns known only once their term has ended.", ())
     offered_premium: str | None = option(RENEWAL, "COL", "The price offered for the next term.")
     activity: Any = option(RENEWAL, "LOG", "Payments, claims, calls and log-ins.", saved=False)  # noqa: RUF009
+    activity_where: str | None = option(RENEWAL, "CONDITION", "Keep only the rows of --activity that meet this.")
     income_channels: tuple[str, ...] = option(RENEWAL, "NAMES", "The channels of --activity that earn income.", ())
     label: str | None = option(TABLE, "COL", "Whether the customer churned. Blank labels are forecast.")
     duration: str | None = option(TABLE, "COL", "How long the customer stayed, or has stayed so far.")

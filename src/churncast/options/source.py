@@ -21,7 +21,7 @@ class SourceOptions:
     decimal: str | None = option(SOURCE, "MARK", "The decimal mark, point or comma, where 1,234 reads both ways.")
     encoding: str | None = option(SOURCE, "NAME", "For text that is not Unicode or Windows-1252.", saved=False)
     timezone: str | None = option(SOURCE, "ZONE", "Convert times to this zone before taking their day.")
-    where: str | None = option(SOURCE, "CONDITION", "Keep only the rows that meet this SQL condition.")
+    where: str | None = option(SOURCE, "CONDITION", "Keep only the rows of INPUT that meet this SQL condition.")
     activity_channels: tuple[str, ...] = option(SOURCE, "NAMES", "The channels that count as activity.", ())
     sheet: str | None = option(SOURCE, "NAME", "The sheet of a workbook.")
     query: str | None = option(SOURCE, "SQL", "The query to run when the input is a database.")

@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import re
 import shlex
+from collections.abc import Collection
 from difflib import get_close_matches
 
 import polars as pl
@@ -33,12 +34,8 @@ def check_statuses(table: Table, options: Options, amount: Field | None, channel
     """A column that --where tests is the user's decision, and is left alone."""
     conditions = {}
     for column in (column for column in table.columns if column not in table.tested):
-        name, wrong = squashed(column), []
-        if re.fullmatch(STATUS, name) and column != channel:
-            wrong += _matching(table.distinct(column).to_series(), NOT_ACTIVITY)
-        if amount and (re.fullmatch(STATUS, name) or (column == channel and not options.activity_channels)):
-            wrong += _matching(table.sample[column].filter(amount.parse(table.sample[amount.column]) > 0), REFUND)
-        if wrong:
+        name = squashed(column)
+        if re.fullmatch(STATUS, name) and column != channel and (wrong := _wrong_statuses(table, column, amount)):
             conditions[column] = _without(table, column, wrong, amount.column if amount else None)
         elif name in ("cancelledat", "canceledat") and as_text(table.distinct(column).to_series()).count():
             conditions[column] = f"{quoted(column)} IS NULL"
@@ -53,8 +50,8 @@ def check_statuses(table: Table, options: Options, amount: Field | None, channel
         )
 
 
-def check_channels(channels: list[str], options: Options) -> None:
-    """The channels are those of the rows before the as-of date."""
+def check_channels(channels: list[str], options: Options, earning: Collection[str] = ()) -> None:
+    """The channels are those of the rows before the as-of date. Those in `earning` have positive amounts."""
     if len(channels) >= MAX_CHANNELS:
         raise InputError(
             f"{options.channel!r} has {len(channels):,} values, and the limit is {MAX_CHANNELS - 1:,} channels. "
@@ -64,10 +61,11 @@ def check_channels(channels: list[str], options: Options) -> None:
         _check_spelling(options.activity_channels, channels)
         return
     wrong = [name for name in channels if NOT_ACTIVITY.fullmatch(squashed(name)) or SENT.fullmatch(squashed(name))]
+    wrong += [name for name in channels if name in earning and REFUND.fullmatch(squashed(name))]
     if wrong:
         others = ",".join(name for name in channels if name not in wrong) or "NAMES"
         raise InputError(
-            f"{options.channel!r} holds {listed(wrong)}, which is not something that a customer did. "
+            f"{options.channel!r} holds {listed(wrong)}, which is not a customer's own activity. "
             f"Say which channels are activity, as in --activity-channels {shlex.quote(others)}."
         )
 
@@ -79,6 +77,15 @@ def _check_spelling(given: tuple[str, ...], channels: list[str]) -> None:
     wrong = [name for name in absent if absent == list(given) or get_close_matches(squashed(name), others, cutoff=0.85)]
     if wrong:
         raise InputError(f"--activity-channels names {listed(wrong)}, but the channels are {listed(channels, 40)}.")
+
+
+def _wrong_statuses(table: Table, column: str, amount: Field | None) -> list[str]:
+    statuses = table.distinct(column).to_series()
+    wrong = _matching(statuses, NOT_ACTIVITY)
+    if amount and _matching(statuses, REFUND):
+        rows = table.distinct(column, amount.column)
+        wrong += _matching(rows[column].filter(amount.parse(rows[amount.column]) > 0), REFUND)
+    return wrong
 
 
 def _matching(cells: pl.Series, pattern: re.Pattern[str]) -> list[str]:

@@ -12,7 +12,7 @@ from churncast.core.errors import InputError
 from churncast.core.names import words_of
 from churncast.core.reading import Reading
 from churncast.options import Options
-from churncast.read.cells import listed
+from churncast.read.cells import listed, without_errors
 from churncast.read.columns import find_column, named, squashed
 from churncast.read.fields import Field, date_field, field_like, id_field, text_field
 from churncast.read.rows import Rows, read_rows
@@ -55,9 +55,10 @@ def read_customers(table: Table, options: Options) -> Customers:
     return Customers(replace(rows, frame=packed(frame)), table.notes)
 
 
-def open_beside(source: Source, options: Options) -> Table:
+def open_beside(source: Source, options: Options, activity_where: str | None = None) -> Table:
     """A second table. The options that choose rows and sheets are the main table's; --drop serves both."""
-    table = open_table(source, replace(options, where=None, drop=(), sheet=None, query=None))
+    own = replace(options, where=activity_where, drop=(), sheet=None, query=None)
+    table = open_table(source, own, "--activity-where")
     return replace(table, columns=[column for column in table.columns if not is_among(column, options.drop)])
 
 
@@ -78,10 +79,11 @@ def value_fields(table: Table, cells: pl.DataFrame, taken: Collection[str], opti
     if len(free) > MOST_COLUMNS:
         raise InputError(f"{table.name} has {len(free):,} attributes, and the limit is {MOST_COLUMNS:,}. Use --drop.")
     codes = [column for column in free if table.parts[0].has_header and _names_a_code(column)]
-    return {
-        VALUE + column: text_field(table, column) if column in codes else field_like(table, cells[column], options)
-        for column in free
-    }
+    fields = (
+        text_field(own) if own.name in codes else field_like(table, own, options)
+        for own in (without_errors(cells[column]) for column in free)
+    )
+    return {VALUE + field.column: replace(field, blank_errors=True) for field in fields}
 
 
 def packed(frame: pl.DataFrame) -> pl.DataFrame:

@@ -6,7 +6,8 @@ from collections.abc import Callable, Iterable
 
 import polars as pl
 
-BLANKS = ("", "-", "NA", "N/A", "n/a", "#N/A", "<NA>", "NULL", "null", "NaN", "nan", "NaT", "\\N")
+BLANKS = ("", "-", "NA", "N/A", "n/a", "<NA>", "NULL", "null", "NaN", "nan", "NaT", "\\N")
+FORMULA_ERROR = r"^\s*#(N/A|NAME\?|GETTING_DATA|(DIV/0|VALUE|REF|NUM|NULL|SPILL|CALC|ERROR)!)\s*$"
 
 
 def as_text(cells: pl.Series, blanks: tuple[str, ...] = (*BLANKS, "None")) -> pl.Series:
@@ -14,6 +15,13 @@ def as_text(cells: pl.Series, blanks: tuple[str, ...] = (*BLANKS, "None")) -> pl
     text = _written(cells).str.strip_chars()
     blank = text.is_in(blanks)
     return text.set(blank, None) if blank.any() else text
+
+
+def without_errors(cells: pl.Series) -> pl.Series:
+    """With null where a spreadsheet's formula failed."""
+    if cells.dtype != pl.String or not cells.str.contains("#", literal=True).any():
+        return cells
+    return cells.set(cells.str.contains(FORMULA_ERROR), None)
 
 
 def _written(cells: pl.Series) -> pl.Series:

@@ -12,7 +12,7 @@ import polars as pl
 from churncast.core.errors import InputError
 from churncast.options import Options
 from churncast.read import dates
-from churncast.read.cells import as_text
+from churncast.read.cells import as_text, without_errors
 from churncast.read.columns import sounds_like_a_date
 from churncast.read.numbers import are_numbers, parse_numbers, proven_mark, two_way_numbers
 from churncast.read.table import Table
@@ -31,9 +31,11 @@ class Field:
     blank_placeholders: bool = False
     span: tuple[date, date] | None = None  # dates outside it are mistakes
     words: tuple[str, ...] = ()  # the usual spellings of a text
+    blank_errors: bool = False  # whether #DIV/0! and its like count as no value
 
     def parse(self, cells: pl.Series) -> pl.Series:
         """String, Float64 or Date, with null where a cell is blank or unreadable."""
+        cells = without_errors(cells) if self.blank_errors else cells
         if self.kind == "id":
             return _parse_ids(cells, self.form == "whole")
         if self.kind == "number":
@@ -47,7 +49,7 @@ class Field:
 
     def unreadable(self, cells: pl.Series, parsed: pl.Series) -> pl.Series:
         """Whether each cell holds something that parsing lost."""
-        text = as_text(cells)
+        text = as_text(without_errors(cells) if self.blank_errors else cells)
         lost = parsed.is_null() & text.is_not_null()
         if self.blank_placeholders:
             lost &= dates.parse_dates(cells, self.form).is_null() & ~text.str.contains(dates.ZERO_DATE)
@@ -55,6 +57,8 @@ class Field:
 
     def fault(self, cell: pl.Series) -> str:
         """What is wrong with one unreadable cell."""
+        if without_errors(cell).has_nulls():
+            return "is a spreadsheet formula that failed"
         if self.kind == "id":
             return "is an id that was rounded as a number, and may stand for several customers; export ids as text"
         if self.kind == "number":
@@ -72,12 +76,12 @@ class Field:
 def id_field(table: Table, column: str) -> Field:
     """An id column with gaps leaves pandas as 12.0, 13.0 and so on."""
     text = as_text(table.sample[column]).drop_nulls()
-    whole = len(text) and text.str.contains(r"^\d+(\.0)?$").all() and text.str.ends_with(".0").any()
+    whole = without_errors(text).str.contains(r"^\d+(\.0)?$").all()
     return Field(column, "id", "whole" if whole else None)
 
 
-def text_field(table: Table, column: str) -> Field:
-    return Field(column, "text", words=usual_words(table.sample[column]))
+def text_field(cells: pl.Series) -> Field:
+    return Field(cells.name, "text", words=usual_words(cells))
 
 
 def number_field(table: Table, column: str, options: Options) -> Field:
@@ -136,7 +140,7 @@ def field_like(table: Table, cells: pl.Series, options: Options) -> Field:
     codes = text.str.contains(r"^0\d+$").any()
     if cells.dtype.is_numeric() or (len(text) and not codes and are_numbers(text).sum() >= MOSTLY * len(text)):
         return number_field(table, cells.name, options)
-    return Field(cells.name, "text", words=usual_words(cells))
+    return text_field(cells)
 
 
 def settled(options: Options, fields: Mapping[str, Field]) -> Options:
@@ -154,7 +158,7 @@ def _parse_ids(cells: pl.Series, whole: bool) -> pl.Series:
         return cells.set(~exact, None).cast(pl.String).str.strip_suffix(".0")
     if cells.dtype == pl.String and cells.cast(pl.UInt64, strict=False).null_count() == cells.null_count():
         return cells
-    ids = as_text(cells)
+    ids = without_errors(as_text(cells))
     if ids.str.contains("+", literal=True).any():
         ids = ids.set(ids.str.contains(ROUNDED_ID), None)
     return ids.str.strip_suffix(".0") if whole else ids

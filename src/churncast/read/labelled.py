@@ -71,7 +71,7 @@ def _roles(table: Table, options: Options) -> dict[str, Field]:
     """A table that is only to be scored needs no outcomes."""
     roles = {}
     if options.label and is_among(options.label, table.columns):
-        roles["label"] = text_field(table, named(table, options.label, "--label"))
+        roles["label"] = text_field(table.whole[named(table, options.label, "--label")])
         if options.duration:
             roles["duration"] = number_field(table, named(table, options.duration, "--duration"), options)
     taken = [field.column for field in roles.values()]

@@ -5,6 +5,7 @@ from __future__ import annotations
 from collections import Counter
 from collections.abc import Callable, Iterable, Iterator
 from dataclasses import dataclass, replace
+from functools import partial
 
 import polars as pl
 
@@ -16,12 +17,13 @@ from churncast.options import Options
 from churncast.read.activity import check_channels, check_statuses
 from churncast.read.cells import as_text, listed
 from churncast.read.columns import find_column, holds_numbers, squashed
-from churncast.read.fields import date_field, id_field, number_field, settled, text_field
+from churncast.read.fields import Field, date_field, id_field, number_field, settled
 from churncast.read.log_columns import amount_columns, id_column, time_column
 from churncast.read.rows import RowParser, Rows
 from churncast.read.sources import Source, open_table
 from churncast.read.span import Span, believable
 from churncast.read.table import LINE, Batch, Condition, Table
+from churncast.read.words import usual_words
 
 NO_CHANNEL = "(blank)"
 
@@ -42,15 +44,27 @@ class LogLayout:
 
     def within(self, first: int, last: int) -> LogLayout:
         """The same, but a date outside these days makes its row unreadable."""
-        day = replace(self.parser.fields["day"], span=(to_date(first), to_date(last)))
-        return replace(self, parser=replace(self.parser, fields={**self.parser.fields, "day": day}))
+        return self.with_field("day", replace(self.parser.fields["day"], span=(to_date(first), to_date(last))))
+
+    def respelt(self, tally: Tally, as_of: int) -> LogLayout | None:
+        """The same, but with the commonest spelling of each channel. None where each has only one."""
+        if "channel" not in self.columns:
+            return None
+        past = tally.before(as_of)
+        words = usual_words(past["channel"], past["rows"])
+        if len(words) in (0, past["channel"].n_unique()):
+            return None
+        return self.with_field("channel", replace(self.parser.fields["channel"], words=words))
+
+    def with_field(self, role: str, field: Field) -> LogLayout:
+        return replace(self, parser=replace(self.parser, fields={**self.parser.fields, role: field}))
 
 
 @dataclass(frozen=True)
 class Tally:
     """All that must be known of a whole log, small enough to gather from any number of batches."""
 
-    counts: pl.DataFrame  # for each `day`, and `channel` if there is one: its `rows`, `blanks` and `refunds`
+    counts: pl.DataFrame  # for each `day`, and `channel` if there is one: its `rows`, `blanks`, `refunds`, `sales`
     skipped: Counter[str]
     bad: pl.DataFrame | None
 
@@ -58,7 +72,9 @@ class Tally:
     def of(rows: Rows) -> Tally:
         keys = [column for column in ("day", "channel") if column in rows.frame.columns]
         amount = pl.col("amount") if "amount" in rows.frame.columns else pl.lit(0)
-        counts = rows.frame.group_by(keys).agg(rows=pl.len(), blanks=amount.null_count(), refunds=(amount < 0).sum())
+        counts = rows.frame.group_by(keys).agg(
+            rows=pl.len(), blanks=amount.null_count(), refunds=(amount < 0).sum(), sales=(amount > 0).sum()
+        )
         return Tally(counts.cast({pl.selectors.integer(): pl.Int64}), rows.skipped, rows.bad)
 
     @staticmethod
@@ -66,21 +82,25 @@ class Tally:
         merged = Rows.concat(Rows(tally.counts, tally.skipped, tally.bad) for tally in tallies)
         return Tally(merged.frame.group_by(~pl.selectors.integer()).sum(), merged.skipped, merged.bad)
 
+    def before(self, day: int) -> pl.DataFrame:
+        return self.counts.filter(pl.col("day") < to_date(day))
+
 
 def read_log(source: Source, options: Options, as_of: int | None) -> tuple[Records, Reading]:
     table = open_table(source, options)
     frames: list[pl.DataFrame] = []
-
-    def read(layout: LogLayout) -> Tally:
-        frames.clear()
-        tallies = []
-        for rows in tidy_batches(table, layout):
-            frames.append(rows.frame)
-            tallies.append(Tally.of(rows))
-        return Tally.merge(tallies)
-
-    as_of, reading = account_log(table, options, as_of, read)
+    as_of, reading = account_log(table, options, as_of, partial(read_into, frames, table))
     return Records.of_log(pl.concat(frames, rechunk=False), as_of, options.activity_channels), reading
+
+
+def read_into(frames: list[pl.DataFrame], table: Table, layout: LogLayout) -> Tally:
+    """Fill a list with the tidy rows, in place of what it held."""
+    frames.clear()
+    tallies = []
+    for rows in tidy_batches(table, layout):
+        frames.append(rows.frame)
+        tallies.append(Tally.of(rows))
+    return Tally.merge(tallies)
 
 
 def account_log(
@@ -88,16 +108,17 @@ def account_log(
 ) -> tuple[int, Reading]:
     """Settle a log and check it as a whole; return its as-of date. `read` puts the tidy rows wherever they are kept.
 
-    It is called a second time, and must then start afresh, if some dates turn out to be stray.
+    It is called again, and must then start afresh, if some dates are stray or a channel has several spellings.
     """
     layout = settle_log(table, options)
     tally = read(layout)
     if limits := believable(tally.counts, as_of):
-        tally = read(layout.within(*limits))
+        tally = read(layout := layout.within(*limits))
     rows = Rows(tally.counts, tally.skipped, tally.bad).refuse_if_empty(table)
     span = Span.of(tally.counts, as_of)
-    past = tally.counts.filter(pl.col("day") < to_date(span.as_of))
-    notes = [*layout.notes, *span.notes, *_check_activity(past, layout.options)]
+    if respelt := layout.respelt(tally, span.as_of):
+        tally = read(respelt)
+    notes = [*layout.notes, *span.notes, *_check_activity(tally.before(span.as_of), layout.options)]
     total = int(tally.counts["rows"].sum()) + tally.skipped.total()
     return span.as_of, replace(rows.reading(table, layout.options, layout.columns, notes), rows=total)
 
@@ -112,7 +133,7 @@ def settle_log(table: Table, options: Options) -> LogLayout:
     fields = {"id": id_field(table, customer), "day": day}
     for role, column in {"amount": amount, "quantity": quantity}.items():
         fields |= {role: number_field(table, column, options)} if column else {}
-    fields |= {"channel": text_field(table, channel)} if channel else {}
+    fields |= {"channel": Field(channel, "text")} if channel else {}
     check_statuses(table, options, fields.get("amount"), channel)
     columns = {"time" if role == "day" else role: field.column for role, field in fields.items()}
     options = replace(settled(options, fields), **columns)  # type: ignore[arg-type]
@@ -129,7 +150,7 @@ def _check_activity(counts: pl.DataFrame, options: Options) -> Iterator[str]:
     """Refuse a log whose activity is doubtful or missing, and note what is merely odd."""
     if "channel" in counts.columns:
         channels = counts["channel"].unique().sort().to_list()
-        check_channels(channels, options)
+        check_channels(channels, options, set(counts.filter(pl.col("sales") > 0)["channel"]))
         if absent := [name for name in options.activity_channels if name not in channels]:
             yield f"No row has the activity channel {listed(absent)}. The channels are {listed(channels)}."
         counts = counts.filter(pl.col("channel").is_in(options.activity_channels or channels))

@@ -2,11 +2,11 @@
 
 from __future__ import annotations
 
+from collections.abc import Callable
 from dataclasses import replace
 
 import polars as pl
 
-from churncast.core.days import to_date
 from churncast.core.errors import InputError
 from churncast.core.names import words_of
 from churncast.core.reading import Reading
@@ -23,24 +23,16 @@ from churncast.read.table import Table
 INCOME_WORDS = {"payment", "payments", "premium", "premiums", "paid", "received", "renewal", "purchase", "purchases"}
 
 
-def settle_activity(table: Table, options: Options, terms: Reading) -> LogLayout:
-    """Tidy rows have a `policy` if the log has the terms' column of that name."""
-    own = replace(options, id=id_column(table, terms.options.id), amount=None, where=None, drop=())
-    try:
-        layout = settle_log(table, own)
-    except InputError as error:
-        remark = " For --activity, --where does not apply: filter the log itself." * ("--where" in str(error))
-        raise InputError(f"{error}{remark}") from None
-    if (policy := terms.options.policy) not in table.columns:
-        return layout
-    fields = {**layout.parser.fields, "policy": id_field(table, policy)}
-    return replace(layout, parser=replace(layout.parser, fields=fields))
-
-
-def account_activity(table: Table, layout: LogLayout, tally: Tally, terms: Reading, as_of: int) -> Reading:
-    """Checks the log as a whole, and adds it to the account of the terms."""
+def account_activity(
+    table: Table, options: Options, terms: Reading, as_of: int, read: Callable[[LogLayout], Tally]
+) -> Reading:
+    """Checks the log as a whole, and adds it to the account of the terms. `read` is as for `account_log`."""
+    layout = _settle_activity(table, options, terms)
+    tally = read(layout)
+    if respelt := layout.respelt(tally, as_of):
+        tally = read(respelt)
     rows = Rows(tally.counts, tally.skipped, tally.bad).refuse_if_empty(table)
-    span, past = Span.of(tally.counts, as_of), tally.counts.filter(pl.col("day") < to_date(as_of))
+    span, past = Span.of(tally.counts, as_of), tally.before(as_of)
     channels = past["channel"].unique().cast(pl.String).sort().to_list() if "channel" in past.columns else []
     own = layout.options
     check_channels(channels, replace(own, activity_channels=own.activity_channels or tuple(channels)))
@@ -49,6 +41,18 @@ def account_activity(table: Table, layout: LogLayout, tally: Tally, terms: Readi
     columns = terms.columns | {f"activity {role}": column for role, column in layout.columns.items()}
     notes = [*table.notes, *layout.notes, *span.notes, note]
     return with_second(replace(terms, options=options, columns=columns), rows, "--activity", notes)
+
+
+def _settle_activity(table: Table, options: Options, terms: Reading) -> LogLayout:
+    """Tidy rows have a `policy` if the log has the terms' column of that name."""
+    own = replace(options, id=id_column(table, terms.options.id), amount=None, where=options.activity_where)
+    try:
+        layout = settle_log(table, own)
+    except InputError as error:
+        raise InputError(str(error).replace("--where", "--activity-where")) from None
+    if (policy := terms.options.policy) not in table.columns:
+        return layout
+    return layout.with_field("policy", id_field(table, policy))
 
 
 def _settle_income(channels: list[str], layout: LogLayout) -> tuple[tuple[str, ...], str]:

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 from dataclasses import replace
+from functools import partial
 
 import numpy as np
 import polars as pl
@@ -17,10 +18,9 @@ from churncast.options import Options
 from churncast.read.attributes import is_among, open_beside, read_customers, with_second
 from churncast.read.columns import named
 from churncast.read.labelled import read_labelled
-from churncast.read.log import Tally, read_log, tidy_batches
+from churncast.read.log import read_into, read_log
 from churncast.read.policies import in_force, records_of_terms
-from churncast.read.policy_log import account_activity, settle_activity
-from churncast.read.rows import Rows
+from churncast.read.policy_log import account_activity
 from churncast.read.sources import Source, open_table
 from churncast.read.table import Table
 from churncast.read.term_checks import check_dates
@@ -31,7 +31,7 @@ NEEDS = {
     "cover_start": "cover_end",
     **dict.fromkeys(["cover_end", "ends", "policy", "cancelled", "cause", "censor"], "cover_start"),
     **dict.fromkeys(["known_at_end", "offered_premium", "activity"], "cover_start"),
-    "income_channels": "activity",
+    **dict.fromkeys(["income_channels", "activity_where"], "activity"),
     "duration": "label",
     "valid_from": "customers",
 }
@@ -85,10 +85,10 @@ def _read_terms(source: Source, options: Options, as_of: int | None) -> tuple[Re
 
 
 def _read_activity(options: Options, reading: Reading, as_of: int) -> tuple[pl.DataFrame, Reading]:
-    table = open_beside(options.activity, options)
-    layout = settle_activity(table, options, reading)
-    rows = Rows.concat(tidy_batches(table, layout))
-    return rows.frame, account_activity(table, layout, Tally.of(rows), reading, as_of)
+    table = open_beside(options.activity, options, options.activity_where)
+    frames: list[pl.DataFrame] = []
+    reading = account_activity(table, options, reading, as_of, partial(read_into, frames, table))
+    return pl.concat(frames, rechunk=False), reading
 
 
 def _add_customers(records: Records, reading: Reading, options: Options) -> tuple[Records, Reading]:

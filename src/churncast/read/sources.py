@@ -23,8 +23,8 @@ from churncast.read.where import Where
 Source: TypeAlias = Any  # a path, folder, pattern or database URL; "-"; or a pandas, Polars or Arrow table
 
 
-def open_table(source: Source, options: Options) -> Table:
-    """With --where and --drop applied. The table has at least one row."""
+def open_table(source: Source, options: Options, where_option: str = "--where") -> Table:
+    """With --where, which messages call `where_option`, and --drop applied. The table has at least one row."""
     _check(options)
     name, parts = _parts(source, options)
     if not parts or not parts[0].columns:
@@ -39,10 +39,10 @@ def open_table(source: Source, options: Options) -> Table:
     if table.sample.is_empty():
         raise InputError(f"{name} has no rows. Check the export.")
     if options.where:
-        where = Where.of(table, options.where, options)
+        where = Where.of(table, options.where, options, where_option)
         table = replace(table, condition=where, tested=tuple(where.fields))
         if table.sample.is_empty():
-            raise InputError(f"No rows of {name} meet --where {options.where}. Check its values and their case.")
+            raise InputError(f"No rows of {name} meet {where_option} {options.where}. Check its values and their case.")
     dropped = {named(table, column, "--drop") for column in options.drop}
     if dropped >= set(table.columns):
         raise InputError(f"--drop leaves no column of {name}. Drop fewer.")

@@ -6,6 +6,7 @@ from collections import Counter
 from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass, field, replace
 from functools import cached_property
+from typing import Protocol
 
 import polars as pl
 
@@ -14,7 +15,14 @@ SURPLUS = "(surplus)"  # a column of some batches: the first cell beyond the hea
 ROWS_A_BATCH = 1 << 19
 SAMPLE_ROWS = 20_000
 
-Condition = Callable[[pl.DataFrame], pl.Series]
+
+class Condition(Protocol):
+    """Says which rows to keep."""
+
+    @property
+    def option(self) -> str: ...
+
+    def __call__(self, frame: pl.DataFrame) -> pl.Series: ...
 
 
 @dataclass(frozen=True)
@@ -32,7 +40,7 @@ class Batch:
         return replace(self, frame=frame, skipped=self.skipped + Counter({reason: len(self.frame) - len(frame)}))
 
     def where(self, condition: Condition | None) -> Batch:
-        return self.keep(condition(self.frame), "left out by --where") if condition else self
+        return self.keep(condition(self.frame), f"left out by {condition.option}") if condition else self
 
 
 @dataclass(frozen=True)

@@ -77,7 +77,7 @@ def term_roles(table: Table, options: Options) -> dict[str, Field]:
     if options.policy:
         roles["policy"] = id_field(table, named(table, options.policy, "--policy"))
     if options.cause:
-        roles["cause"] = text_field(table, named(table, options.cause, "--cause"))
+        roles["cause"] = text_field(table.whole[named(table, options.cause, "--cause")])
     taken = [field.column for field in roles.values()]
     customer = find_column(table, "id", options.id, taken=taken) or _policy_as_customer(table, roles)
     roles["id"] = id_field(table, customer)

@@ -24,22 +24,24 @@ class Where:
     fields: dict[str, Field]  # by column
     spellings: dict[str, str]  # the column for each name in the condition
     skip_bad_rows: bool
+    option: str  # the one that gave the condition
 
     @staticmethod
-    def of(table: Table, condition: str, options: Options) -> Where:
+    def of(table: Table, condition: str, options: Options, option: str) -> Where:
         """Digits or dates that the condition compares with text, as in shop = '12', are read as text."""
         try:
             names = pl.sql_expr(condition).meta.root_names()
         except pl.exceptions.PolarsError as error:
-            raise _refusal(condition, error) from None
-        spellings = {name: named(table, name, "--where (text goes in 'single quotes')") for name in names}
+            raise _refusal(option, condition, error) from None
+        spellings = {name: named(table, name, f"{option} (text goes in 'single quotes')") for name in names}
         readings = [
             dict.fromkeys([replace(field_like(table, table.sample[column], options), words=()), Field(column, "text")])
             for column in spellings.values()
         ]
         refusals = []
         for fields in islice(product(*readings), MOST_READINGS):
-            where = Where(condition, {field.column: field for field in fields}, spellings, options.skip_bad_rows)
+            by_column = {field.column: field for field in fields}
+            where = Where(condition, by_column, spellings, options.skip_bad_rows, option)
             try:
                 where(table.sample)
             except InputError as refusal:
@@ -54,7 +56,7 @@ class Where:
         try:
             met = rows.sql(f'SELECT "(row)" FROM self WHERE {self.condition}').to_series()
         except pl.exceptions.PolarsError as error:
-            raise _refusal(self.condition, error) from None
+            raise _refusal(self.option, self.condition, error) from None
         return pl.repeat(False, len(frame), eager=True).scatter(met, True)
 
     def _parse(self, cells: pl.Series) -> pl.Series:
@@ -64,12 +66,12 @@ class Where:
         lost = cells.filter(field.unreadable(cells, parsed)) if parsed.has_nulls() else cells.clear()
         if len(lost) and not self.skip_bad_rows:
             raise InputError(
-                f"--where cannot test {lost[0]!r} in {cells.name!r}, which {field.fault(lost[:1])}. "
+                f"{self.option} cannot test {lost[0]!r} in {cells.name!r}, which {field.fault(lost[:1])}. "
                 "Correct it, or add --skip-bad-rows to leave such rows out."
             )
         return parsed
 
 
-def _refusal(condition: str, error: Exception) -> InputError:
+def _refusal(option: str, condition: str, error: Exception) -> InputError:
     cause = str(error).partition("\n")[0]
-    return InputError(f"""--where {condition} fails: {cause}. Write SQL, such as "Order Status" = 'paid'.""")
+    return InputError(f"""{option} {condition} fails: {cause}. Write SQL, such as "Order Status" = 'paid'.""")

@@ -19,9 +19,10 @@ def parse_words(cells: pl.Series, usual: tuple[str, ...] = ()) -> pl.Series:
     return by_distinct(cells if cells.dtype == pl.String else as_text(cells, BLANKS), parse)
 
 
-def usual_words(cells: pl.Series) -> tuple[str, ...]:
-    """The commonest spelling of each value."""
-    counts = parse_words(cells).drop_nulls().alias("word").value_counts().sort("count", "word")
+def usual_words(cells: pl.Series, rows: pl.Series | int = 1) -> tuple[str, ...]:
+    """The commonest spelling of each value. Each cell stands for so many `rows`."""
+    counts = pl.DataFrame({"word": parse_words(cells), "count": rows}).drop_nulls()
+    counts = counts.group_by("word").sum().sort("count", "word")
     usual = counts["word"].filter(_folded(counts["word"]).is_last_distinct())
     return tuple(usual) if len(usual) <= MOST_WORDS else ()
 

@@ -19,7 +19,7 @@ from churncast.options import Options
 from churncast.read.attributes import open_beside, read_customers, with_second
 from churncast.read.log import LogLayout, Tally, account_log
 from churncast.read.policies import in_force, records_of_terms
-from churncast.read.policy_log import account_activity, settle_activity
+from churncast.read.policy_log import account_activity
 from churncast.read.records import check_options, own_drops, with_kept
 from churncast.read.rows import Rows
 from churncast.read.sources import Source, open_table
@@ -61,9 +61,8 @@ def read_split(splitter: Splitter, source: Source, options: Options, as_of: int 
     if as_of is not None and options.cover_start:
         reading = _read_terms(splitter, splitter.widen("terms", table, own), own, as_of)
         if options.activity is not None:
-            log = splitter.widen("activity", open_beside(options.activity, options), options)
-            layout = settle_activity(log, replace(options, activity=None, customers=None), reading)
-            reading = account_activity(log, layout, _tally(splitter, "activity", log, layout), reading, as_of)
+            log = splitter.widen("activity", open_beside(options.activity, options, options.activity_where), options)
+            reading = account_activity(log, own, reading, as_of, partial(_tally, splitter, "activity", log))
     else:
         log = splitter.widen("log", table, own)
         as_of, reading = account_log(log, own, as_of, partial(_tally, splitter, "log", log))
