@@ -145,6 +145,18 @@ def test_the_sample_has_the_lapse_rate_of_the_terms_and_trials_see_no_later_day(
         assert not np.isnan(trial.test.churned).any()
 
 
+def test_even_the_earliest_trial_learns_from_the_true_lapse_rate_and_is_tested_on_it():
+    rng = np.random.default_rng(0)
+    first, terms = rng.integers(0, 1100, 30_000), rng.geometric(0.25, 30_000)
+    rows = [(f"p{i}", first[i] + 365 * k, first[i] + 365 * k + 364) for i in range(30_000) for k in range(terms[i])]
+    trials = Renewal().trials(read(terms_of(rows), 1100)[0], 4, seed=0)
+    assert len(trials) == 4
+    for trial in trials:
+        for examples in (Renewal().sample(trial.past, 100_000, seed=0), trial.test):
+            covered = examples[trial.past.terms.cover(examples).end >= examples.day]
+            assert covered.churned.mean() == pytest.approx(0.25, abs=3 * np.sqrt(0.25 * 0.75 / len(covered)))
+
+
 def test_subscriptions_whose_end_is_filled_in_on_leaving_get_their_true_monthly_risk():
     rng = np.random.default_rng(0)
     start, plan = rng.integers(0, 700, 2500), rng.choice(["trial", "pro"], 2500)
@@ -179,6 +191,8 @@ def test_a_second_file_sums_up_each_customer(tmp_path):
     customers = pl.read_csv(result.save(tmp_path, report=False) / "customers.csv")
     assert (result.scores["policy_id"].n_unique(), len(customers), customers["policies"].max()) == (300, 100, 3)
     assert customers["expected_lapses"].sum() == pytest.approx(result.expected_churners[0], rel=1e-3)
+    fleet = pl.concat([result.scores[:1].with_columns(value_at_risk=pl.lit(999.25, pl.Float32))] * 20_001)
+    assert Renewal().summaries(fleet)["customers"]["value_at_risk"].item() == 999.25 * 20_001
 
 
 def test_a_quarter_of_the_spanish_terms_are_not_renewed():

@@ -61,7 +61,7 @@ class Task(Saveable, ABC):
         """This task with whatever it must estimate from the training sample."""
         return self
 
-    def summaries(self, scores: pl.DataFrame) -> dict[str, pl.DataFrame]:
+    def summaries(self, scores: pl.DataFrame | pl.LazyFrame) -> dict[str, pl.DataFrame]:
         """Further tables to write beside the scores, by file name without its ending."""
         return {}
 

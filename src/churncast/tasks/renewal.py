@@ -125,13 +125,13 @@ class Renewal(Task):
         if "policy_id" not in scores.collect_schema():
             return {}
         active = pl.col("status") == "active"
-        churn, value = pl.col("churn_probability").filter(active), pl.col("value_at_risk").filter(active)
+        churn, value = (pl.col(name).cast(pl.Float64).filter(active) for name in ("churn_probability", "value_at_risk"))
         customers = scores.lazy().group_by("customer_id")
         table = customers.agg(
             policies=pl.len(),
             active_policies=active.sum(),
-            expected_lapses=churn.sort().sum(),
-            highest_churn_probability=churn.max(),
+            expected_lapses=churn.sort().sum().round(6),
+            highest_churn_probability=churn.max().round(6),
             value_at_risk=pl.when(pl.col("value_at_risk").count() > 0).then(value.sort().sum().round(2)),
             next_cover_end=pl.col("cover_end").filter(active).min(),
         )
