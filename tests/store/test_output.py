@@ -71,11 +71,26 @@ def test_a_file_of_the_users_is_never_overwritten(tmp_path, name):
     assert seen(tmp_path) == {name: "mine"}
 
 
-def test_an_edited_file_becomes_the_users(tmp_path):
+def test_an_edited_file_stays_until_its_name_is_needed(tmp_path):
     write(tmp_path, "old")
     (tmp_path / "report.html").write_text("own")
     write(tmp_path, "new", ["scores.csv"])
     assert seen(tmp_path) == {"scores.csv": "new", "report.html": "own"}
+    write(tmp_path, "next")
+    assert seen(tmp_path) == dict.fromkeys(FORECAST, "next") | {"report.edited-1.html": "own"}
+
+
+def test_no_edit_blocks_a_run_or_is_lost(tmp_path, caplog):
+    long = "0" * 2_000_000
+    for edit in "12":
+        write(tmp_path, long + "0", ["scores.csv"])
+        (tmp_path / "scores.csv").write_text(long + edit)
+    check(tmp_path, names=FORECAST)
+    write(tmp_path, "new", ["scores.csv"])
+    write(tmp_path, "next", ["scores.csv"])
+    ends = {name: text[-1] for name, text in seen(tmp_path).items()}
+    assert ends == {"scores.csv": "t", "scores.edited-1.csv": "1", "scores.edited-2.csv": "2"}
+    assert len(caplog.messages) == 2 and "scores.edited-2.csv" in caplog.messages[1]
 
 
 def test_links_of_the_users_are_not_followed(tmp_path):
@@ -168,13 +183,16 @@ for step in itertools.count(1):
 @pytest.mark.parametrize("how", ["kill", "interrupt", "full disk"])
 def test_a_run_stopped_at_any_step_leaves_one_whole_output(tmp_path, how):
     write(tmp_path / "earlier", "old")
+    (tmp_path / "earlier" / "scores.csv").write_text("own")
     subprocess.run([sys.executable, "-c", STOP_AT_EVERY_STEP, tmp_path, how], check=True)
     old, new = dict.fromkeys(FORECAST, "old"), dict.fromkeys(["scores.csv", "bad_rows.csv", "model/model.json"], "new")
+    kept = {"scores.edited-1.csv": "own"}
+    old, new = old | {"scores.csv": "own"}, new | kept
     folders = list(tmp_path.glob("[0-9]*"))
     found = [seen(out) for out in folders]
     assert found.count(old) > 10 and found.count(new) > 5
     assert found.count(old) + found.count(new) == len(folders)
     for out in folders:
         write(out, "next")
-        assert seen(out) == dict.fromkeys(FORECAST, "next")
+        assert seen(out) == dict.fromkeys(FORECAST, "next") | kept
         assert not any(path.is_symlink() for path in out.rglob("*"))

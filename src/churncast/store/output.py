@@ -3,11 +3,14 @@
 from __future__ import annotations
 
 import json
+import logging
 import os
 import shutil
 import zlib
 from collections.abc import Collection, Iterator, Sequence
 from contextlib import contextmanager, suppress
+from functools import partial
+from itertools import count
 from pathlib import Path
 from typing import NamedTuple
 
@@ -41,10 +44,7 @@ def check(out: Path, inputs: Sequence[Path] = (), names: Collection[str] = (), *
         if _is_input(out, name, inputs):
             raise InputError(f"{out / name} is the input, and would be overwritten. Choose another --out.")
         if name not in ours and (obstacle := _obstacle(out, name)):
-            raise InputError(
-                f"{obstacle} is in the way: churncast did not write it, or it has been edited since. "
-                "Move it, or choose another --out."
-            )
+            raise InputError(f"{obstacle} is in the way: churncast did not write it. Move it, or choose another --out.")
 
 
 @contextmanager
@@ -53,6 +53,7 @@ def publish(out: Path, inputs: Sequence[Path] = (), *, add: bool = False) -> Ite
 
     An earlier run that wrote any of the same files loses its other files too, unless they are among `inputs`.
     With `add`, nothing is removed, and the new files stay until they are written again.
+    A file that was edited since it was written is never lost: if its name is needed, it gets another.
     """
     check(out, inputs, add=add)
     out = out.resolve()
@@ -65,7 +66,11 @@ def publish(out: Path, inputs: Sequence[Path] = (), *, add: bool = False) -> Ite
                 (work / "new").mkdir(parents=True)
                 yield work / "new"
                 check(out, inputs, files_in(work / "new"), add=add)
-                swap(out, work, _record(out, work / "new", inputs, add))
+                names, edited = _record(out, work / "new", inputs, add)
+                copies = {name: _keep_copy(out, work / "new", name) for name in edited}
+                swap(out, work, [*copies.values(), *names])
+                for name, copy in copies.items():
+                    logging.getLogger("churncast").warning("Your edited %s is kept as %s.", name, out / copy)
             finally:
                 settle(out, work)
                 _leave_no_trace(out, existed)
@@ -75,29 +80,37 @@ def publish(out: Path, inputs: Sequence[Path] = (), *, add: bool = False) -> Ite
         ) from None
 
 
-def _record(out: Path, new: Path, inputs: Sequence[Path], add: bool) -> list[str]:
-    """Write the next manifest into `new`. Returns every name that changes."""
+def _record(out: Path, new: Path, inputs: Sequence[Path], add: bool) -> tuple[list[str], list[str]]:
+    """Write the next manifest into `new`. Returns every name that changes, and those of them that were edited."""
     ours, names = _ours(out), files_in(new)
     run = 0 if add else 1 + max((entry.run for entry in ours.values()), default=0)
     displaced = {ours[name].run for name in names - {REPORT} if name in ours} - {0}
     earlier = {name for name, entry in ours.items() if run and (entry.run in displaced or name == REPORT)}
-    stale = {name for name in earlier if not _is_input(out, name, inputs)}
+    edited = {name for name in (earlier | names) & ours.keys() if _stamp(out / name) != ours[name].stamp}
+    stale = {name for name in earlier - edited if not _is_input(out, name, inputs)}
     manifest = {name: entry for name, entry in ours.items() if name not in stale}
     manifest |= {name: Entry(run, ours[name].stamp) for name in earlier - stale}
     manifest |= {name: Entry(run, _stamp(new / name)) for name in names}
     (new / HOME).mkdir()
     (new / MANIFEST).write_text(json.dumps(manifest, sort_keys=True), "utf-8")
-    return [*sorted(names | stale), MANIFEST]
+    return [*sorted(names | stale), MANIFEST], sorted(edited & names)
+
+
+def _keep_copy(out: Path, new: Path, name: str) -> str:
+    """Copy a file into `new` under a name that is free in `out`, such as scores.edited-1.csv."""
+    copies = (Path(name).with_stem(f"{Path(name).stem}.edited-{number}") for number in count(1))
+    copy = next(copy for copy in copies if not os.path.lexists(out / copy))
+    shutil.copy2(out / name, new / copy)
+    return copy.as_posix()
 
 
 def _ours(out: Path) -> dict[str, Entry]:
-    """The files that churncast wrote here and that are still as it left them."""
+    """The files that churncast wrote here and that are still there."""
     try:
         listed = {name: Entry(*entry) for name, entry in json.loads((out / MANIFEST).read_bytes()).items()}
     except (OSError, ValueError, TypeError, AttributeError):
         return {}
-    here = {name: entry for name, entry in listed.items() if (out / name).is_file() and _is_within(out, name)}
-    return {name: entry for name, entry in here.items() if _stamp(out / name) == entry.stamp}
+    return {name: entry for name, entry in listed.items() if (out / name).is_file() and _is_within(out, name)}
 
 
 def _is_within(out: Path, name: str) -> bool:
@@ -107,9 +120,12 @@ def _is_within(out: Path, name: str) -> bool:
 
 
 def _stamp(path: Path) -> str:
-    """Cheap for a large file, and the same for a copy of it."""
+    """Of the whole content, so that any edit changes it and a copy keeps it."""
+    checksum = 0
     with path.open("rb") as file:
-        return f"{path.stat().st_size}:{zlib.crc32(file.read(1 << 16)):08x}"
+        for block in iter(partial(file.read, 1 << 20), b""):
+            checksum = zlib.crc32(block, checksum)
+    return f"{path.stat().st_size}:{checksum:08x}"
 
 
 def _is_input(out: Path, name: str, inputs: Sequence[Path]) -> bool:
