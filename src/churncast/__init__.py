@@ -14,13 +14,14 @@ from churncast.core.errors import InputError
 if TYPE_CHECKING:
     from churncast.api.compare import compare
     from churncast.api.forecast import forecast
+    from churncast.api.make_data import make_data
     from churncast.api.measure import measure
     from churncast.api.score import score
     from churncast.api.target import target
     from churncast.api.uplift import uplift
 
 __version__ = "0.1.0"
-__all__ = ["InputError", "compare", "forecast", "measure", "score", "target", "uplift"]
+__all__ = ["InputError", "compare", "forecast", "make_data", "measure", "score", "target", "uplift"]
 
 
 def __getattr__(name: str) -> Any:

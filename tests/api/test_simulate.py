@@ -1,13 +1,17 @@
 import polars as pl
 import pytest
 
-from churncast.api.simulate import BATCH, simulate
+import churncast
+from churncast.api.make_data import BATCH
+from churncast.api.simulate import simulate
 from churncast.core.errors import InputError
-from churncast.simulate.insurer import insurer
 
 
 def test_the_activity_and_the_truth_lie_beside_the_table(tmp_path):
-    made, files = insurer(20), simulate("insurer", 20, tmp_path / "new" / "terms.csv", truth=True).files
+    made, files = (
+        churncast.make_data("insurer", 20),
+        simulate("insurer", 20, tmp_path / "new" / "terms.csv", truth=True).files,
+    )
     assert {path.name for path in (tmp_path / "new").iterdir()} == {
         "terms.csv",
         "terms-activity.csv",
@@ -24,6 +28,7 @@ def test_batches_join_into_one_file_of_distinct_customers(tmp_path, name, read):
     purchases = log.group_by("customer_id").len().sort(pl.col("customer_id").str.slice(1).cast(int))["len"]
     assert (len(log), len(purchases)) == (written.rows["table"], 2 * BATCH + 7)
     assert not purchases[:BATCH].equals(purchases[BATCH : 2 * BATCH])
+    assert churncast.make_data("paper", 2 * BATCH + 7).table["customer_id"].equals(log["customer_id"])
 
 
 @pytest.mark.parametrize("name", ["log.parquet", "log-truth.parquet"])

@@ -1,7 +1,7 @@
 import polars as pl
 import pytest
 
-from churncast.api.simulate import GENERATORS
+from churncast.api.make_data import GENERATORS
 from churncast.simulate.insurer import insurer
 from churncast.simulate.shop import shop
 

@@ -1,9 +1,9 @@
-"""Makes data with a known truth, and writes it a batch of customers at a time."""
+"""Writes made data, a batch of customers at a time."""
 
 from __future__ import annotations
 
 import os
-from collections.abc import Callable, Iterator
+from collections.abc import Iterator
 from contextlib import ExitStack
 from dataclasses import dataclass
 from datetime import date
@@ -15,17 +15,11 @@ from typing import Any
 from pyarrow.csv import CSVWriter, WriteOptions
 from pyarrow.parquet import ParquetWriter
 
+from churncast.api.make_data import batches
 from churncast.core.errors import InputError
-from churncast.core.parallel import blocks
-from churncast.simulate.insurer import insurer
 from churncast.simulate.made import Simulation
-from churncast.simulate.paper import paper, with_oracle
-from churncast.simulate.shop import shop
 
-GENERATORS: dict[str, Callable[..., Simulation]] = {"paper": paper, "shop": shop, "insurer": insurer}
 WRITERS = {".csv": partial(CSVWriter, write_options=WriteOptions(quoting_style="none")), ".parquet": ParquetWriter}
-BATCH = 20_000
-MOST_CUSTOMERS = 100_000_000
 
 
 @dataclass(frozen=True)
@@ -39,11 +33,7 @@ def simulate(
     kind: str, customers: int, out: str | Path, *, seed: int = 0, truth: bool = False, overwrite: bool = False
 ) -> Written:
     """Write the table to `out`, and any activity and truth beside it. No file appears until all are complete."""
-    out = Path(out)
-    if kind not in GENERATORS:
-        raise InputError(f"There is no generator called {kind!r}. Choose --kind from: {', '.join(GENERATORS)}.")
-    if not 1 <= customers <= MOST_CUSTOMERS:
-        raise InputError(f"Give --customers from 1 to {MOST_CUSTOMERS:,}.")
+    out, made = Path(out), batches(kind, customers, seed, truth)
     if out.suffix.lower() not in WRITERS:
         raise InputError(f"Cannot tell what to write to {out}. End --out with {' or '.join(WRITERS)}.")
     beside = [part for part, wanted in {"activity": kind == "insurer", "truth": truth}.items() if wanted]
@@ -51,24 +41,18 @@ def simulate(
     _refuse_taken(files, overwrite)
     out.parent.mkdir(parents=True, exist_ok=True)
     with TemporaryDirectory(dir=out.parent, prefix=".churncast-") as folder:
-        written = _write(_batches(kind, customers, seed, truth), files, Path(folder))
+        written = _write(made, files, Path(folder))
         _refuse_taken(files, overwrite)
         for path in files.values():
             Path(folder, path.name).replace(path)
     return written
 
 
-def _batches(kind: str, customers: int, seed: int, truth: bool) -> Iterator[Simulation]:
-    for batch in blocks(customers, BATCH):
-        made = GENERATORS[kind](batch.stop - batch.start, seed, earlier=batch.start)
-        yield with_oracle(made) if truth and kind == "paper" else made
-
-
-def _write(batches: Iterator[Simulation], files: dict[str, Path], folder: Path) -> Written:
+def _write(pieces: Iterator[Simulation], files: dict[str, Path], folder: Path) -> Written:
     rows = dict.fromkeys(files, 0)
     writers: dict[str, Any] = {}
     with ExitStack() as stack:
-        for made in batches:
+        for made in pieces:
             for part, path in files.items():
                 table = getattr(made, part).to_arrow()
                 if part not in writers:
