@@ -53,9 +53,11 @@ def test_the_disk_gives_the_files_that_memory_gives(log, on_disk, tmp_path):
     assert_frame_equal(ours.curve([7]).collect(), theirs.curve([7]))
     assert ours.expected_churners == pytest.approx(theirs.expected_churners)
     assert ours.run.job.reading.skipped == theirs.run.job.reading.skipped == {"without an id": 1}
-    saved = ours.save(tmp_path / "disk", report=False), theirs.save(tmp_path / "memory", report=False)
+    saved = ours.save(tmp_path / "disk"), theirs.save(tmp_path / "memory")
     for name in ("scores.csv", "model/model.json"):
         assert (saved[0] / name).read_bytes() == (saved[1] / name).read_bytes()
+    pages = [(out / "report.html").read_text() for out in saved]
+    assert pages[0].replace(str(on_disk), "the table").replace(on_disk.name, "the table").split() == pages[1].split()
     assert_frame_equal(pl.read_parquet(saved[0] / "scores.parquet"), theirs.scores)
 
 
@@ -118,3 +120,9 @@ def test_a_sample_of_a_table_takes_the_labelled_rows_first():
     table = pl.DataFrame({"customer_id": range(100), "age": 30, "left": [1, 0, None, None, None] * 20})
     opened = job.open_buckets(table, Options(label="left"), None)[0]
     assert [np.isnan(opened.sample(size).labels.churned).sum() for size in (10, 40, 50)] == [0, 0, 10]
+
+
+def test_rows_without_an_id_are_found_by_their_number():
+    table = pl.DataFrame({"age": range(30, 40), "left": [1, 0] * 5})
+    found = job.open_buckets(table, Options(label="left"), None)[0].find(pl.Series(["7", "2", "99"]))
+    assert dict(zip(found.ids.text, found.attributes.table["age"], strict=True)) == {"2": 31, "7": 36}

@@ -17,7 +17,10 @@ WORD = 8  # ids of up to this many bytes cannot share a key
 
 @dataclass(frozen=True)
 class Ids:
-    """Distinct ids in the order of their keys, so that any prefix is a fair sample whatever the file's order."""
+    """Ids in the order of their keys, so that any prefix is a fair sample whatever the file's order.
+
+    A customer's id repeats for each of their policies. A key hashes its id, except in `RowNumbers`.
+    """
 
     text: pl.Series
     keys: Ints

@@ -14,7 +14,6 @@ import numpy as np
 import polars as pl
 
 from churncast.core.base import Base
-from churncast.core.ids import stable_keys
 from churncast.core.parallel import parallel_map
 from churncast.core.records import Records
 from churncast.run.totals import Totals
@@ -72,9 +71,7 @@ class MemoryBuckets(Buckets):
         return self.records.take(np.sort(np.argsort(np.isnan(labels.churned), kind="stable")[:size]))
 
     def find(self, ids: pl.Series) -> Records:
-        keys, wanted = self.records.ids.keys, np.unique(stable_keys(ids))
-        spans = zip(np.searchsorted(keys, wanted), np.searchsorted(keys, wanted, "right"), strict=True)
-        return self.records.take(np.array([row for span in spans for row in range(*span)], np.int64))
+        return self.records.take(np.flatnonzero(self.records.ids.text.is_in(ids.implode()).to_numpy()))
 
     def score(self, scorer: Scorer) -> Scored:
         table = ranked(pl.concat(parallel_map(lambda rows: scorer(self.records.take(rows)), self._slices())))

@@ -35,10 +35,7 @@ class Customers:
         scores = run.scored.top.filter(pl.col("status") == "active")
         records = run.top_records
         ranks = _ranks(records, scores)
-        channels = () if records.history is None else records.log.channels
-        return Customers(
-            scores, channels, _events(records, ranks), _terms(records, ranks), _curves(scores), _attention(scores)
-        )
+        return Customers(scores, *_events(records, ranks), _terms(records, ranks), _curves(scores), _attention(scores))
 
 
 def _ranks(records: Records, scores: pl.DataFrame) -> pl.Series:
@@ -50,12 +47,15 @@ def _ranks(records: Records, scores: pl.DataFrame) -> pl.Series:
     return keys.join(ranked, on=keys.columns, how="left", maintain_order="left")["rank"]
 
 
-def _events(records: Records, ranks: pl.Series) -> pl.DataFrame:
+def _events(records: Records, ranks: pl.Series) -> tuple[tuple[str, ...], pl.DataFrame]:
+    """The channels that these customers used, and their events."""
     if records.history is None:
-        return pl.DataFrame()
+        return (), pl.DataFrame()
     events = records.log.events
     table = {"day": events.day - records.as_of, "code": events.channel, "amount": events.amount}
-    return _latest(pl.DataFrame(table).with_columns(ranks[events.owners()]), MOST_EVENTS)
+    latest = _latest(pl.DataFrame(table).with_columns(ranks[events.owners()]), MOST_EVENTS)
+    used, codes = np.unique(latest["code"].to_numpy(), return_inverse=True)
+    return tuple(records.log.channels[code] for code in used), latest.with_columns(code=codes)
 
 
 def _terms(records: Records, ranks: pl.Series) -> pl.DataFrame:
