@@ -44,7 +44,10 @@ class Result(Generic[AnyRun]):
 
     @property
     def expected_churners(self) -> tuple[float, float, float]:
-        """How many active customers will churn: the forecast, and the ends of its 90% interval."""
+        """How many active customers will churn: the forecast, and the ends of its 90% interval.
+
+        In a table, only those with a blank label count.
+        """
         return self.run.scored.totals.expected, *self.run.interval
 
     @property
@@ -106,8 +109,10 @@ class Result(Generic[AnyRun]):
 
     def __repr__(self) -> str:
         totals, as_of = self.run.scored.totals, to_date(self.run.data.records.as_of)
+        if totals.active and not totals.undecided:
+            return f"<{self.run.trained.model}: scores for {totals.customers:,} labelled customers>"
         dated = "" if self.run.trained.task.out_of_fold else f" as of {as_of}"
-        return f"<{self.run.trained.model}{dated}: {totals.expected:,.0f} of {totals.active:,} active will churn>"
+        return f"<{self.run.trained.model}{dated}: {totals.expected:,.0f} of {totals.undecided:,} will churn>"
 
 
 class ForecastResult(Result[ForecastRun]):

@@ -65,8 +65,16 @@ def show_totals(title: str, run: Run) -> None:
     task, totals, (low, high) = run.job.task, run.scored.totals, run.interval
     terminal.heading(title if task.out_of_fold else f"{title} as of {to_date(run.data.records.as_of)}")
     terminal.say(task.definition)
+    if task.out_of_fold and not totals.undecided:
+        terminal.say(
+            f"All {totals.customers:,} labels are known, so there is no total to forecast. Of the {totals.active:,} "
+            f"who stayed, {totals.likely:,} look like those who left, with a score of 50% or more."
+        )
+        return
+    who = "customers with a blank label" if task.out_of_fold else "active customers"
+    who = "active policies" if "policy_id" in run.scored.top.columns else who
     terminal.say(
-        f"Of {totals.active:,} active customers ({totals.customers:,} in all), {totals.expected:,.0f} are expected to "
+        f"Of {totals.undecided:,} {who} ({totals.customers:,} in all), {totals.expected:,.0f} are expected to "
         f"churn (90% interval {low:,.0f} to {high:,.0f})."
     )
 

@@ -5,10 +5,12 @@ from __future__ import annotations
 import re
 from collections.abc import Iterable, Iterator, Mapping, Sequence
 from contextlib import contextmanager
+from itertools import compress
 from pathlib import Path
 from typing import TYPE_CHECKING
 
 from rich import box
+from rich.cells import cell_len
 from rich.console import Console
 from rich.table import Table
 from rich.text import Text
@@ -21,6 +23,8 @@ if TYPE_CHECKING:
     from churncast.core.reading import Reading
 
 CONTROL_CHARACTERS = re.compile(r"[\x00-\x1f\x7f-\x9f]")
+GAP = 3  # between columns
+LEAST_TEXT = 12  # a column of text is never squeezed below this
 console = Console(markup=False, highlight=False, emoji=False)
 
 
@@ -38,15 +42,30 @@ def heading(text: str) -> None:
 
 
 def show_rows(header: Sequence[str], rows: Iterable[Sequence[object]]) -> None:
-    """A table with numbers on the right."""
+    """A table with numbers on the right. Where room is short, headings and text wrap, and nothing is cut off."""
     cells = [[_cell(value) for value in row] for row in rows]
     table = Table(box=box.SIMPLE_HEAD, show_edge=False, pad_edge=False, header_style="dim")
-    for k, name in enumerate(header):
-        numeric = all(re.fullmatch(r"[-+\d.,%× ±]*", row[k]) for row in cells)
-        table.add_column(plain(name), justify="right" if numeric else "left", overflow="fold", no_wrap=numeric)
+    columns = [[row[k] for row in cells] for k in range(len(header))]
+    numeric = [all(re.fullmatch(r"[-+\d.,%× ±]*", cell) for cell in column) for column in columns]
+    widths = _widths(header, columns, numeric)
+    for name, right, width in zip(header, numeric, widths, strict=True):
+        table.add_column(plain(name), justify="right" if right else "left", overflow="fold", width=width)
     for row in cells:
         table.add_row(*map(plain, row))
-    console.print(table)
+    table.width = sum(widths) + GAP * (len(widths) - 1)
+    console.print(table, crop=False)
+
+
+def _widths(header: Sequence[str], columns: list[list[str]], numeric: list[bool]) -> list[int]:
+    """The headings of numbers give way first, and then the widest text."""
+    widths = [max(map(cell_len, [name, *column])) for name, column in zip(header, columns, strict=True)]
+    room = console.width - GAP * (len(widths) - 1)
+    if sum(widths) > room:
+        for k in compress(range(len(widths)), numeric):
+            widths[k] = max(map(cell_len, [*header[k].split(" "), *columns[k]]))
+    while sum(widths) > room and (wide := [k for k, w in enumerate(widths) if w > LEAST_TEXT and not numeric[k]]):
+        widths[max(wide, key=widths.__getitem__)] -= 1
+    return widths
 
 
 def show_frame(frame: pl.DataFrame, most: int = 25) -> None:

@@ -47,4 +47,4 @@ class Run:
     def interval(self) -> tuple[float, float]:
         """The range that holds the number of active customers who churn, nine times in ten."""
         totals = self.scored.totals
-        return churner_interval(totals.active, totals.expected, totals.variance, self.trained.period_sd)
+        return churner_interval(totals.undecided, totals.expected, totals.variance, self.trained.period_sd)

@@ -30,7 +30,8 @@ def figures(summary: Summary) -> dict[str, Figure]:
 
 
 def _risk(run: ForecastRun, nouns: Nouns) -> Figure | None:
-    counts, active = run.scored.totals.risk_counts, run.scored.totals.active
+    totals = run.scored.totals
+    counts, active = totals.risk_counts, totals.active
     if not active:
         return None
     edges, key = np.linspace(0, 1, len(counts) + 1), {"Likelier to stay": f.BLUE, "Likelier to churn": f.ORANGE}
@@ -41,9 +42,8 @@ def _risk(run: ForecastRun, nouns: Nouns) -> Figure | None:
     x = f.share("from", "Chance of churning") | {"bin": "binned", "axis": axis}
     y = f.number("customers", words.sentence(nouns.many)) | {"stack": None}
     layers = [f.layer("bar", bins, {"binSpacing": 2}, x=x, x2=f.end("to"), y=y, color=f.series("side", key, "Outlook"))]
-    title = (
-        f"{words.percent(counts[likely].sum() / active)} of active {nouns.many} are more likely to churn than to stay"
-    )
+    finding = "are more likely to churn than to stay" if totals.undecided else "look more like leavers than stayers"
+    title = f"{words.percent(totals.likely / active)} of active {nouns.many} {finding}"
     return Figure(title, f"All {words.plural(active, 'active ' + nouns.one)}, by their own risk.", layers, key)
 
 

@@ -31,23 +31,26 @@ def _headline(run: ForecastRun, nouns: Nouns) -> str:
     totals, task = run.scored.totals, run.data.task
     if not totals.active:
         return f"None of the {words.plural(totals.customers, nouns.one)} is still active"
+    if not totals.undecided:
+        stayed = words.plural(totals.active, nouns.one)
+        return f"{words.count(totals.likely)} of the {stayed} who stayed look like those who left"
+    who = words.plural(totals.undecided, ("unlabelled " if task.out_of_fold else "active ") + nouns.one)
     outcome = {"inactivity": f"to churn in the next {words.plural(task.period, 'day')}", "renewal": "not to renew"}
-    return (
-        f"{words.count(totals.expected)} of {words.plural(totals.active, 'active ' + nouns.one)} are expected "
-        + outcome.get(task.name, "to churn")
-    )
+    return f"{words.count(totals.expected)} of {who} are expected {outcome.get(task.name, 'to churn')}"
 
 
 def _facts(run: ForecastRun, nouns: Nouns) -> list[Fact]:
     totals = run.scored.totals
     facts = [Fact(f"Active {nouns.many}", words.count(totals.active), f"of {words.count(totals.customers)} in all")]
-    if totals.active:
+    if totals.undecided:
         counts = " to ".join(words.count(end) for end in run.interval)
-        rates = " to ".join(words.percent(end / totals.active) for end in run.interval)
+        rates = " to ".join(words.percent(end / totals.undecided) for end in run.interval)
         facts += [
             Fact("Expected to churn", words.count(totals.expected), f"90% interval {counts}"),
-            Fact("Expected churn rate", words.percent(totals.expected / totals.active), f"90% interval {rates}"),
+            Fact("Expected churn rate", words.percent(totals.expected / totals.undecided), f"90% interval {rates}"),
         ]
+    elif totals.active:
+        facts.append(Fact("Like those who left", words.count(totals.likely), "with a score of 50% or more"))
     if nouns.worth:
         write = words.count if nouns.worth == "activity" else words.amount
         whole = write(totals.value) + (" events" if nouns.worth == "activity" else "")
