@@ -16,6 +16,7 @@ from churncast.api import job as opening
 from churncast.cli.app import build_app
 from churncast.run import buckets_read, job
 from churncast.run.buckets_split import bucket_bits, bucket_of
+from churncast.run.summary.customers import Customers
 from churncast.simulate.insurer import insurer
 from churncast.spark import buckets, read, table
 from churncast.spark.parcels import unpack
@@ -117,6 +118,10 @@ class TestOnOneSession:
         frame = spark.createDataFrame(made.table.to_arrow())
         result = churncast.forecast(frame, activity=tmp_path / "activity.parquet", **options)
         assert_frame_equal(collected(result.scores, local.scores), local.scores, check_exact=True)
+        assert local.scores["customer_id"][0] in (result.save(tmp_path / "out") / "report.html").read_text()
+        ours, theirs = (Customers.of(each.run) for each in (result, local))
+        assert_frame_equal(ours.events, theirs.events)
+        assert_frame_equal(ours.terms, theirs.terms)
 
     def test_an_executors_refusal_is_plain(self, spark, log, fitted):
         wrong = log.with_columns(pl.col("day").cast(pl.String).replace("2022-02-01", "soon"))
