@@ -8,10 +8,8 @@ from churncast.core.errors import InputError
 
 
 def test_the_activity_and_the_truth_lie_beside_the_table(tmp_path):
-    made, files = (
-        churncast.make_data("insurer", 20),
-        simulate("insurer", 20, tmp_path / "new" / "terms.csv", truth=True).files,
-    )
+    made = churncast.make_data("insurer", 20)
+    files = simulate("insurer", 20, tmp_path / "new" / "terms.csv", truth=True).files
     assert {path.name for path in (tmp_path / "new").iterdir()} == {
         "terms.csv",
         "terms-activity.csv",

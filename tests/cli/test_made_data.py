@@ -56,6 +56,7 @@ def test_a_table_forecasts_only_its_blanks_and_fits_80_columns(run, monkeypatch,
     output = run("forecast table.csv --label churn --model logistic --by plan")
     segments = output.partition("Churn by plan")[2].partition("Most at risk")[0]
     assert "long-contract" in segments and max(map(len, segments.splitlines())) <= 80
+    assert "labelled customers: mean of 5 folds" in output and "--amount would rank" in output
     assert printed in output and headline in Path("churncast-out/report.html").read_text()
     expected = pl.read_parquet("churncast-out/scores.parquet").filter(pl.col("label").is_null())["churn_probability"]
     assert re.findall(r"(\d+) are expected", output) == [f"{expected.sum():.0f}"] * bool(blanks)

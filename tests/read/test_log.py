@@ -118,6 +118,8 @@ def test_conditions_test_parsed_values(read, condition, kept):
         ("customer,date\n", {}, "has no rows"),
         ("customer,date\n,2024-03-01\n", {"id": "customer"}, "1 without an id"),
         ("customer,amount\na,5\n", {}, "--time"),
+        ("customer,churn\na,yes\n", {}, "--label"),
+        ("customer,from,to\na,2024-03-01,2025-03-01\n", {}, "--cover-start"),
         ("customer,shipped,seen\na,2024-03-01,2024-03-02\n", {}, "'shipped', 'seen'. Choose with --time"),
         ("order_id,date,amount\n1,2024-03-01,5\n1,2024-03-02,5\n", {}, "--id"),
         ("id,date,amount\n1,2024-03-01,5\n1,2024-03-01,6\n2,2024-03-02,5\n", {}, "--id"),

@@ -63,7 +63,7 @@ def _show(result: ForecastResult) -> None:
     terminal.show_reading(run.job.reading, run.leaks)
     scoring.show_totals("Forecast", run)
     terminal.show_notes(result.notes)
-    _show_backtest(run.backtest)
+    _show_backtest(run.backtest, run.job.task.out_of_fold)
     for title, table in run.tables.items():
         terminal.heading(title)
         terminal.show_frame(table)
@@ -71,12 +71,14 @@ def _show(result: ForecastResult) -> None:
     scoring.show_changes(result.changes)
 
 
-def _show_backtest(backtest: Backtest) -> None:
+def _show_backtest(backtest: Backtest, folds: bool) -> None:
     if not backtest.replays:
         terminal.heading("Self-check")
         terminal.show_notes(["There are too few known outcomes to replay, so this forecast is unchecked."])
         return
-    terminal.heading(f"Self-check on active customers: mean of {', '.join(each.name for each in backtest.replays)}")
+    names = [each.name for each in backtest.replays]
+    who, trials = ("labelled", f"{len(names)} folds") if folds else ("active", ", ".join(names))
+    terminal.heading(f"Self-check on {who} customers: mean of {trials}")
     rows = backtest.means.drop("customers").iter_rows()
     terminal.show_rows(
         ["model", "log loss", "AUC", "top-decile lift", "forecast churn", "actual churn"],

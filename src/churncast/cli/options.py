@@ -64,5 +64,5 @@ def _parameter(field: Field[Any]) -> inspect.Parameter:
     kind: Any = {"bool": bool, "int": int, "float": float}.get(str(field.type).removesuffix(" | None"), str)
     about = field.metadata
     option = flag(about["metavar"], about["help"], about["panel"], "--" + field.name.replace("_", "-"))
-    annotation = Annotated[kind | None, option]  # type: ignore[valid-type]
+    annotation = Annotated[kind | None, option]
     return inspect.Parameter(field.name, inspect.Parameter.KEYWORD_ONLY, default=None, annotation=annotation)

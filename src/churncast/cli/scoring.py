@@ -81,7 +81,13 @@ def show_totals(title: str, run: Run) -> None:
 
 def show_top(run: Run) -> None:
     active = run.scored.top.filter(status="active").head(TOP_SHOWN)
+    if active.is_empty():
+        return
     rows = active.select("customer_id", "churn_probability", "value_at_risk", "reason_1").iter_rows()
+    if not active["value_at_risk"].count():
+        terminal.heading("Most at risk (--amount would rank them by value)")
+        terminal.show_rows(["customer", "churn", "why"], [(who, f"{p:.0%}", why) for who, p, _, why in rows])
+        return
     terminal.heading("Most at risk, by value")
     terminal.show_rows(
         ["customer", "churn", "value at risk", "why"],

@@ -32,7 +32,7 @@ def file_parts(path: Path, options: Options) -> list[Part]:
     with _refusing_damage(str(path)):
         if not path.is_file():  # a pipe, which can be read only once
             return byte_parts(str(path), path.read_bytes(), options)
-        return _guarded(_parts(str(path), partial(path.open, "rb"), options, path))
+        return _guarded(_parts(str(path), lambda: path.open("rb"), options, path))
 
 
 def byte_parts(name: str, content: bytes, options: Options) -> list[Part]:

@@ -27,6 +27,8 @@ from churncast.read.table import Table
 NOT_A_CUSTOMER = f"({EVENT}|receipt|ticket|basket|cart|session|product|item|sku|store|shop|row|line|charge){KEY}?|name"
 NOT_AN_EVENT_DATE = "birth|dob|signup|regist|join|expir|due|updated|modified|cancel|export"
 SIMPLE_LOG = 3  # with no more columns than an id, a date and an amount, content alone can tell them apart
+TERMS = "If a row is a policy's term, give --cover-start and --cover-end instead."
+TABLE = "If a row is a customer, name the column that says who churned with --label."
 
 
 def time_column(table: Table, options: Options) -> str:
@@ -37,9 +39,9 @@ def time_column(table: Table, options: Options) -> str:
     found = [column for column in others if holds_dates(table, column)]
     found = found or [column for column in others if re.fullmatch("|".join(NAMES["time"]), squashed(column))]
     if len(found) > 1:
-        raise InputError(f"{table.name} has several columns of dates: {listed(found)}. Choose with --time.")
+        raise InputError(f"{table.name} has several columns of dates: {listed(found)}. Choose with --time. {TERMS}")
     if not found:
-        raise missing_column(table, "time")
+        raise InputError(f"{missing_column(table, 'time')} {TABLE}")
     return found[0]
 
 
