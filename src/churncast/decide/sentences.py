@@ -54,8 +54,8 @@ SENTENCES: dict[str, tuple[tuple[pl.Expr, str], ...]] = {
     ),
     "refunds": ((c.events > 0, "{events:refund} worth {total:2}, most recently {since:day} ago"),),
     "channel": (
-        (c.events == 0, "No '{name}' events so far"),
-        (c.recent == 0, "Last '{name}' event {since:day} ago"),
+        ((c.events == 0) & (c.loyal_recent > 0), "No '{name}' events so far"),
+        ((c.events > 0) & (c.recent == 0), "Last '{name}' event {since:day} ago"),
         (c.recent > 0, "Channel '{name}': {recent:event} in the last {period:day}"),
     ),
     "cover": (
