@@ -58,6 +58,17 @@ def test_a_cause_planted_in_a_log_comes_first(model, sign, days_ago, words):
     assert reasons["reason_1"].fill_null("").str.contains(words).mean() > 0.85
 
 
+@pytest.mark.parametrize("model", ["attention-lstm", "rfm-logistic"])
+def test_a_daily_model_explains_those_most_at_risk_though_most_days_are_empty(model):
+    made = churncast.make_data("shop", 1500)
+    data = training(made.table.rename({"customer_id": "id", "date": "day"}), (made.as_of - START).days, horizon=60)
+    fitted = build_model(model, "activity", {}).lighter().fit(data)
+    pairs = Pairs.on(np.flatnonzero(data.task.standing(data.records).active), data.records.as_of)
+    churn = fitted.predict(data.records, pairs, data.base).churn
+    reasons = Explainer.of(fitted, data).reasons(fitted, data.task, data.records, pairs, data.base)
+    assert reasons["reason_1"].filter(churn >= np.quantile(churn, 0.75)).is_not_null().mean() > 0.9
+
+
 def test_each_customer_of_a_table_gets_their_own_cause_even_the_commonest():
     rng = np.random.default_rng(0)
     monthly, calls = rng.random(2000) < 0.6, rng.choice([0, 1, 7], 2000, p=[0.6, 0.25, 0.15])

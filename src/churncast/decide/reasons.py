@@ -21,6 +21,7 @@ from churncast.decide.sentences import Wording
 
 REASONS = ("reason_1", "reason_2", "reason_3")
 SAMPLE = 4096  # active customers, from whom the loyal ones and the drivers are found
+CANDIDATES = 256  # loyal customers, among whom a typical one is sought
 MOST_IDEAS = 12  # each costs a call of the model
 LEAST_EFFECT = 0.05  # in log odds
 
@@ -39,9 +40,7 @@ class Explainer(Saveable):
         x = data.matrix(fitted.features, pairs)
         churn, columns = fitted.churn(x), _columns_by_idea(fitted)
         safest = np.argsort(churn, kind="stable")[: (len(x) + 1) // 2]
-        loyal = np.zeros(x.shape[1], np.float32)
-        for own in columns.values():
-            loyal[own] = _most_central(x[:, own][safest])
+        loyal = _loyal_row(fitted, x[np.sort(safest)[:CANDIDATES]], list(columns.values()))
         everyone = np.ones((len(columns), len(x)), bool)
         sizes = np.abs(_effects(fitted, x, loyal, list(columns.values()), everyone)).sum(axis=1)
         ranked = sorted(zip(columns, sizes, strict=True), key=lambda each: -each[1])
@@ -86,10 +85,25 @@ def _columns_by_idea(fitted: Fitted) -> dict[str, list[int]]:
     return columns
 
 
-def _most_central(x: Floats) -> Floats:
+def _loyal_row(fitted: Fitted, x: Floats, columns: list[list[int]]) -> Floats:
+    """Each idea comes from the loyal customer nearest to the medians, of those whose values are no riskier than usual.
+
+    Nearness alone would choose an empty daily series, since on any one day most customers do nothing.
+    """
+    loyal, others = np.zeros(x.shape[1], np.float32), x[_most_central(x)]
+    for own in columns:
+        tried = np.tile(others, (len(x), 1))
+        tried[:, own] = x[:, own]
+        odds = logit(fitted.churn(tried))
+        usual = x[odds <= odds.mean() + LEAST_EFFECT][:, own]
+        loyal[own] = usual[_most_central(usual)]
+    return loyal
+
+
+def _most_central(x: Floats) -> int:
     """The row nearest to the medians. Medians themselves may describe nobody, such as a member of no category."""
     spread = x.std(axis=0)
-    return x[(np.abs(x - np.median(x, axis=0)) / np.where(spread > 0, spread, 1)).sum(axis=1).argmin()]
+    return int((np.abs(x - np.median(x, axis=0)) / np.where(spread > 0, spread, 1)).sum(axis=1).argmin())
 
 
 def _effects(fitted: Fitted, x: Floats, loyal: Floats, columns: list[list[int]], wanted: Bools) -> Floats:
