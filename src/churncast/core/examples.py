@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+from collections.abc import Sequence
 from dataclasses import dataclass, fields
 from typing import Self
 
@@ -20,6 +21,10 @@ class Pairs:
     @staticmethod
     def on(who: Ints, day: int | Ints) -> Pairs:
         return Pairs(np.asarray(who, np.int32), np.full(len(who), day, np.int32))
+
+    @classmethod
+    def join(cls, parts: Sequence[Self]) -> Self:
+        return cls(*(np.concatenate([getattr(part, field.name) for part in parts]) for field in fields(cls)))
 
     def __len__(self) -> int:
         return len(self.who)

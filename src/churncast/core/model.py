@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 from abc import ABC, abstractmethod
+from collections.abc import Iterable
 from dataclasses import dataclass
 from typing import Any, ClassVar, Self
 
@@ -30,10 +31,12 @@ class Training:
     seed: int = 0
 
     def examples(self, size: int, *, partial: bool = False) -> Examples:
-        examples = self.task.sample(self.records, size, self.seed, partial=partial)
-        if not len(examples):
-            raise InputError("No outcome is known yet, so there is nothing to learn from. Give a longer history.")
-        return examples
+        return _some(self.task.sample(self.records, size, self.seed, partial=partial))
+
+    def examples_on(self, days: Iterable[int]) -> Examples:
+        """Everyone who was at risk on each of some days, whether or not their outcome is known."""
+        pairs = [Pairs.on(self.task.at_risk(self.records, day), day) for day in days]
+        return _some(self.task.label(self.records, Pairs.join(pairs)))
 
     def matrix(self, features: Features, pairs: Pairs) -> Floats:
         return features.compute(self.records, pairs, self.base)
@@ -41,6 +44,12 @@ class Training:
     def held_out(self, pairs: Pairs, share: float = 0.2) -> Bools:
         """Marks the pairs of a share of whole customers, for early stopping and calibration."""
         return self.records.ids.uniform(self.seed, "held out")[pairs.who] < share
+
+
+def _some(examples: Examples) -> Examples:
+    if not len(examples):
+        raise InputError("No outcome is known yet, so there is nothing to learn from. Give a longer history.")
+    return examples
 
 
 @dataclass(frozen=True)

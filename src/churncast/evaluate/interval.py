@@ -7,8 +7,7 @@ import numpy as np
 from churncast.core.arrays import logit, sigmoid
 from churncast.evaluate.self_check import Backtest
 
-COVERAGE = 0.9
-Z = 1.645  # the normal quantile of that coverage
+Z = 1.645  # the normal quantile of a 90% interval
 PRIOR_SD = 0.2  # in log odds: how far a whole period is taken to stray before any replay has been seen
 PRIOR_REPLAYS = 2
 

@@ -79,5 +79,5 @@ def self_check(name: str, model: Model, data: Training) -> Backtest:
 
 
 def _grade(trial: str, model: str, y: Floats, p: Floats) -> tuple[object, ...]:
-    figures = log_loss(y, p), auc(y, p), top_decile_lift(y, p), np.mean(p), np.mean(y)
-    return trial, model, len(y), *map(float, figures)
+    figures = log_loss(y, p), auc(y, p), top_decile_lift(y, p), float(np.mean(p)), float(np.mean(y))
+    return trial, model, len(y), *figures

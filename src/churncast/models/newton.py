@@ -24,7 +24,9 @@ class Peak(NamedTuple):
     covariance: Floats
 
 
-def maximise(objective: Callable[[Floats], Slopes], start: Floats, ridge: float | Floats) -> Peak:
+def maximise(
+    objective: Callable[[Floats], Slopes], start: Floats, ridge: float | Floats, tolerance: float = TOLERANCE
+) -> Peak:
     """Climb from `start`. The ridge pulls back towards it, so that parameters left open by the data stay finite."""
     ridge = np.broadcast_to(ridge, start.shape)
     peak, best = Peak(start, -np.inf, np.eye(len(start))), -np.inf
@@ -42,7 +44,7 @@ def maximise(objective: Callable[[Floats], Slopes], start: Floats, ridge: float 
             promised = float(step @ (gradient - pull))
         else:
             step, promised = step / 3, promised / 3
-        if promised <= TOLERANCE * (1 + abs(peak.log_likelihood)):
+        if promised <= tolerance * (1 + abs(peak.log_likelihood)):
             break
     return Peak(peak.point + step, peak.log_likelihood + promised / 2, peak.covariance)
 

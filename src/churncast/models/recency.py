@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 import numpy as np
 
@@ -13,7 +13,7 @@ from churncast.core.intervals import interval_outcomes
 from churncast.core.model import Fitted, Model, Training
 from churncast.features.rfm import Rfm
 
-EXAMPLES = 30_000
+CUSTOMERS = 20_000
 PRIOR_EXAMPLES = 10  # how far a thin band of silence leans on all the bands together
 
 
@@ -32,16 +32,21 @@ class FittedRecency(Fitted):
 
 @dataclass(frozen=True)
 class Recency(Model):
-    """A life table for each band of silence. Bands double in length, and forecasts run smoothly between them."""
+    """A life table for each band of silence. Bands double in length, and forecasts run smoothly between them.
+
+    Each interval is learned mostly from the latest date that shows all of it, and the horizon too.
+    """
 
     def fit(self, data: Training) -> FittedRecency:
-        features, days = Features((Rfm(),), keep=(2,)), data.task.curve_days
-        examples = data.examples(EXAMPLES, partial=True)
-        waiting, returned = interval_outcomes(examples, days, data.records.as_of)
+        features, days, horizon = Features((Rfm(),), keep=(2,)), data.task.curve_days, data.task.period
+        data, as_of = replace(data, records=data.records.take(slice(CUSTOMERS))), data.records.as_of
+        examples = data.examples_on(as_of - back for back in (horizon // 2, *days[days.index(horizon) :]))
+        weight = np.exp(-4 * np.abs((as_of - examples.day)[:, None] - np.maximum(days, horizon)) / horizon)
+        waiting, returned = (each * weight for each in interval_outcomes(examples, days, as_of))
         silence = np.log1p(data.matrix(features, examples)[:, 0])
         band = (silence / np.log(2) + 1e-6).astype(int)
         members = (band == np.unique(band)[:, None]).astype(np.float32)
         overall = (returned.sum(axis=0) + 0.1) / (waiting.sum(axis=0) + 1)
         hazard = (members @ returned + PRIOR_EXAMPLES * overall) / (members @ waiting + PRIOR_EXAMPLES)
         silences = members @ silence / members.sum(axis=1)
-        return FittedRecency(features, silences, np.cumprod(1 - hazard, axis=1), days, data.task.period)
+        return FittedRecency(features, silences, np.cumprod(1 - hazard, axis=1), days, horizon)

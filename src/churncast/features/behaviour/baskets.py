@@ -32,6 +32,31 @@ class Baskets(Block):
         return np.log1p(x, out=x)
 
 
+@dataclass(frozen=True)
+class LastAmount(Block):
+    """Round and repeated amounts mark a pledge or a standing order."""
+
+    @property
+    def columns(self) -> tuple[Column, ...]:
+        return tuple(Column(name, "spend") for name in ("last_amount_round", "last_amount_same", "last_amount_change"))
+
+    def compute(self, records: Records, pairs: Pairs, base: Base) -> Floats:
+        visits, x = records.log.visits, np.zeros((len(pairs), 3), np.float32)
+        _last_amount(visits.amount, visits.offsets[pairs.who], visits.ends(pairs.who, pairs.day), x)
+        return x
+
+
+@kernel
+def _last_amount(amount: Floats, starts: Ints, ends: Ints, x: Floats) -> None:
+    for i in range(len(starts)):
+        if ends[i] > starts[i]:
+            last = amount[ends[i] - 1]
+            x[i, 0] = last == 5 * np.floor(last / 5)
+            if ends[i] > starts[i] + 1:
+                previous = amount[ends[i] - 2]
+                x[i, 1], x[i, 2] = last == previous, (last - previous) / max(last + previous, 1e-6)
+
+
 @kernel
 def _baskets(amount: Floats, rows: Floats, starts: Ints, ends: Ints, most: int, x: Floats) -> None:
     for i in range(len(starts)):

@@ -14,12 +14,12 @@ from churncast.core.history import REFUND_CHANNEL, Events
 from churncast.core.parallel import kernel
 from churncast.core.records import Records
 
-DAYS, ROWS, AMOUNT = 0, 1, 2  # what `window_totals` can add up
+DAYS, AMOUNT = 0, 1  # what `window_totals` can add up
 
 
 @dataclass(frozen=True)
 class RecentVisits(Block):
-    """Activity days within each window, and how much of the longest window the customer has been known for."""
+    """Activity days within each window."""
 
     windows: tuple[int, ...]  # rising
 
@@ -29,6 +29,27 @@ class RecentVisits(Block):
 
     def compute(self, records: Records, pairs: Pairs, base: Base) -> Floats:
         return np.log1p(window_totals(records.log.visits, pairs, self.windows, DAYS))
+
+
+@dataclass(frozen=True)
+class Presence(Block):
+    """Whether the customer was active in each of the latest stretches of days, and in how many of a longer run."""
+
+    days: int
+    shown: int = 8
+    counted: int = 12
+
+    @property
+    def columns(self) -> tuple[Column, ...]:
+        each = (Column(f"active_in_{self.days}_day_stretch_{k + 1}", "frequency") for k in range(self.shown))
+        return *each, Column(f"log_active_{self.days}_day_stretches", "frequency")
+
+    def compute(self, records: Records, pairs: Pairs, base: Base) -> Floats:
+        visits, x = records.log.visits, np.zeros((len(pairs), self.shown + 1), np.float32)
+        ends = visits.ends(pairs.who, pairs.day)
+        _presence(visits.day, visits.offsets[pairs.who], ends, pairs.day, self.days, self.counted, x)
+        x[:, -1] = np.log1p(x[:, -1])
+        return x
 
 
 @dataclass(frozen=True)
@@ -69,9 +90,8 @@ def window_totals(
     """Pairs × (windows × width). `slots` sends each channel to a column, or to none with -1."""
     x = np.zeros((len(pairs), len(windows), width), np.float32)
     slots = np.zeros(1, np.int64) if slots is None else slots
-    values = events.amount if what == AMOUNT else events.rows
     rows = events.offsets[pairs.who], events.ends(pairs.who, pairs.day)
-    _totals(events.day, events.channel, values, what == DAYS, slots, *rows, pairs.day, np.array(windows), x)
+    _totals(events.day, events.channel, events.amount, what == DAYS, slots, *rows, pairs.day, np.array(windows), x)
     return x.reshape(len(pairs), len(windows) * width)
 
 
@@ -89,3 +109,17 @@ def _totals(
                 if slots[channel[row]] >= 0:
                     x[i, k, slots[channel[row]]] += 1 if count else values[row]
                 row -= 1
+
+
+@kernel
+def _presence(days: Ints, starts: Ints, ends: Ints, today: Ints, length: int, counted: int, x: Floats) -> None:
+    for i in range(len(starts)):
+        previous = -1
+        for row in range(ends[i] - 1, starts[i] - 1, -1):
+            stretch = (today[i] - 1 - days[row]) // length
+            if stretch >= counted:
+                break
+            if stretch < x.shape[1] - 1:
+                x[i, stretch] = 1
+            x[i, -1] += stretch != previous
+            previous = stretch

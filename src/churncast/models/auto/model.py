@@ -1,87 +1,116 @@
-"""Networks that correct MBG/NBD's hazards, learned from many (customer, date) pairs."""
+"""The chance of a return in each interval: MBG/NBD's, moved by the calendar and corrected by a network."""
 
 from __future__ import annotations
 
 from dataclasses import dataclass, replace
-from typing import Self
+from typing import Any, ClassVar, Self
 
 import numpy as np
 
-from churncast.core.arrays import Floats, Ints, logit, sigmoid
-from churncast.core.examples import Pairs
+from churncast.core.arrays import Floats, logit, sigmoid
+from churncast.core.examples import Examples, Pairs
 from churncast.core.features import Features
 from churncast.core.forecast import Forecast
-from churncast.core.intervals import interval_outcomes
 from churncast.core.model import Fitted, Model, Training
-from churncast.core.parallel import parallel_map
+from churncast.core.saveable import Saveable
 from churncast.features.rfm import Rfm
 from churncast.features.scaling import Scaler
 from churncast.features.standard import standard_blocks
-from churncast.models.auto.network import Network, train
+from churncast.models.auto.ensemble import BATCH, student, teachers
+from churncast.models.auto.lesson import Lesson, choose_examples
+from churncast.models.auto.level import Level
+from churncast.models.auto.network import Network
 from churncast.models.nbd.beta_geometric import BetaGeometric, fit_mbg
 from churncast.models.nbd.buying import histories
 
+PRIOR_SHARE = 0.3  # of the prior's log odds that the networks start from
+ENOUGH_CUSTOMERS, ENOUGH_HORIZONS = 1000, 6  # with fewer of either, the forecast leans towards the prior's
+LARGEST_INPUT = 5  # in standard deviations
 
-def _start(prior: BetaGeometric, x: Floats, days: tuple[int, ...], horizon: int) -> tuple[Floats, Floats]:
-    """The networks' inputs, and the log odds of a return in each interval that they correct."""
-    customers = histories(x[:, :3])
-    curves = prior.curves(*customers, days)
-    before = np.column_stack([np.ones(len(x), np.float32), curves[:, :-1]])
-    opinion = logit(np.column_stack([curves[:, days.index(horizon)], prior.p_alive(*customers)]), 1e-3)
-    return np.hstack([x[:, 3:], opinion]), logit(1 - curves / before, 1e-3)
+
+@dataclass(frozen=True)
+class Prior(Saveable):
+    """MBG/NBD's opinion. A row of features is `Rfm`, then `Level`, then all that the networks read."""
+
+    buying: BetaGeometric
+    days: tuple[int, ...]
+    horizon: int
+
+    def split(self, x: Floats) -> tuple[Floats, Floats, Floats]:
+        """The networks' inputs, the prior's log odds of a return in each interval, and the level in each."""
+        customers, first = histories(x), 3 + len(self.days)
+        curves = self.buying.curves(*customers, self.days)
+        before = np.column_stack([np.ones(len(x), np.float32), curves[:, :-1]])
+        opinion = np.column_stack([curves[:, self.days.index(self.horizon)], self.buying.p_alive(*customers)])
+        return np.hstack([x[:, first:], logit(opinion, 1e-3)]), logit(1 - curves / before, 1e-3), x[:, 3:first]
 
 
 @dataclass(frozen=True)
 class FittedAuto(Fitted):
-    prior: BetaGeometric
+    prior: Prior
     scaler: Scaler
-    networks: tuple[Network, ...]
-    days: tuple[int, ...]
-    horizon: int
+    bounds: Floats  # the least and the greatest of each input in training
+    network: Network
+    share: float  # of the prior's log odds that the network adds to
+    trust: Floats  # for each interval, from 0 for the prior alone to 1
 
     def forecast(self, x: Floats) -> Forecast:
-        inputs, odds = _start(self.prior, x, self.days, self.horizon)
-        inputs = np.clip(self.scaler(inputs), -5, 5)
-        odds += sum(network(inputs) for network in self.networks) / len(self.networks)
-        return Forecast.of_waits(np.cumprod(sigmoid(-odds), axis=1), self.days, self.horizon)
+        inputs, prior, level = self.prior.split(x)
+        learned = self.share * prior + level + self.network(self._scaled(inputs))
+        odds = prior + self.trust * (learned - prior)
+        return Forecast.of_waits(np.cumprod(sigmoid(-odds), axis=1), self.prior.days, self.prior.horizon)
+
+    def represent(self, x: Floats) -> Floats:
+        return self.network.activations(self._scaled(self.prior.split(x)[0]))[-2]
+
+    def notes(self) -> tuple[str, ...]:
+        if self.trust[self.prior.days.index(self.prior.horizon)] >= 0.7:
+            return ()
+        return ("There is too little history to learn much from, so the forecast leans on the MBG/NBD model.",)
+
+    def _scaled(self, inputs: Floats) -> Floats:
+        return np.clip(self.scaler(inputs), *self.bounds)
 
 
 @dataclass(frozen=True)
 class Auto(Model):
     networks: int = 4
-    examples: int = 150_000
+    examples: int = 120_000
     units: int = 64
-    epochs: int = 3
+    epochs: int = 4
+    level: bool = True
+    same_date: bool = True
+
+    grid: ClassVar[dict[str, tuple[Any, ...]]] = {"level": (True, False), "epochs": (4, 10)}
 
     def lighter(self) -> Self:
-        return replace(self, networks=1, examples=self.examples // 2)
+        return replace(self, networks=1, examples=max(1, self.examples // 3))
 
     def fit(self, data: Training) -> FittedAuto:
-        days, horizon = data.task.curve_days, data.task.period
-        now = Pairs.on(data.task.at_risk(data.records, data.records.as_of), data.records.as_of)
-        prior = fit_mbg(*histories(data.matrix(Features((Rfm(),)), now)))
-        features = Features((Rfm(), *standard_blocks(data)))
-        examples = data.examples(self.examples, partial=True)
-        inputs, start = _start(prior, data.matrix(features, examples), days, horizon)
-        scaler = Scaler.of(inputs)
-        inputs = np.clip(scaler(inputs), -5, 5)
-        waiting, returned = (a.astype(np.float32) for a in interval_outcomes(examples, days, data.records.as_of))
-        fold = (data.records.ids.uniform(data.seed, "held out")[examples.who] * 8).astype(int)
+        days, horizon, as_of = data.task.curve_days, data.task.period, data.records.as_of
+        today = Pairs.on(data.task.at_risk(data.records, as_of), as_of)
+        examples = choose_examples(data, self.examples, self.same_date)
+        prior = Prior(fit_mbg(*histories(data.matrix(Features((Rfm(),)), today))), days, horizon)
+        level = Level.of(data) if self.level else Level(days, as_of, 1, np.ones(0, np.float32))
+        features = Features((Rfm(), level, *standard_blocks(data)))
 
-        def member(k: int) -> Network:
-            rng = np.random.default_rng([data.seed, k])
-            held, rows = np.flatnonzero(fold == k % 8), np.flatnonzero(fold != k % 8)
+        inputs, odds, levels = prior.split(data.matrix(features, examples))
+        scaler, usual = Scaler.of(inputs), (1 - PRIOR_SHARE) * odds.mean(axis=0)
+        x = np.clip(scaler(inputs), -LARGEST_INPUT, LARGEST_INPUT)
+        bounds = np.array([x.min(axis=0), x.max(axis=0)])
+        lesson = Lesson.of(data, examples, x, PRIOR_SHARE * odds + usual + levels)
+        hidden, steps = (self.units, max(1, self.units // 2)), -(-self.epochs * min(len(x), self.examples) // BATCH)
+        networks = teachers(lesson, self.networks, hidden, steps, data.seed)
 
-            def slope(batch: Ints, outputs: Floats) -> Floats:
-                return waiting[batch] * sigmoid(start[batch] + outputs) - returned[batch]
+        some = today[np.arange(len(x) // 3) % len(today)]
+        x_today = np.clip(scaler(prior.split(data.matrix(features, some))[0]), *bounds)
+        network = student(networks, np.concatenate([x[::2], x_today]), hidden, steps * 3 // 2, data.seed)
+        network.layers[-1][-1] += usual
+        return FittedAuto(features, prior, scaler, bounds, network, PRIOR_SHARE, _trust(data, examples, lesson))
 
-            def loss(network: Network) -> float:
-                z = start[held] + network(inputs[held])
-                return float(np.sum(waiting[held] * np.log1p(np.exp(z)) - returned[held] * z))
 
-            network = Network.new((inputs.shape[1], self.units, self.units // 2, len(days)), rng)
-            return train(
-                network, inputs, np.concatenate([rng.permutation(rows) for _ in range(self.epochs)]), slope, loss, rng
-            )
-
-        return FittedAuto(features, prior, scaler, tuple(parallel_map(member, range(self.networks))), days, horizon)
+def _trust(data: Training, examples: Examples, lesson: Lesson) -> Floats:
+    """It grows with the customers seen in each interval, and with the number of horizons in the history."""
+    customers = np.array([np.count_nonzero(np.bincount(examples.who, seen)) for seen in lesson.waiting.T])
+    horizons = data.base.span / data.task.period
+    return np.cbrt(np.minimum(customers / ENOUGH_CUSTOMERS, 1) * min(horizons / ENOUGH_HORIZONS, 1), dtype=np.float32)

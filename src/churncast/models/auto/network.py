@@ -2,18 +2,18 @@
 
 from __future__ import annotations
 
-from collections.abc import Callable
+from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass
+from itertools import pairwise
 
 import numpy as np
 
-from churncast.core.arrays import Floats, Ints
+from churncast.core.arrays import Floats
+from churncast.core.parallel import kernel
 from churncast.core.saveable import Saveable
 
-BATCH = 512
 RATE = 4e-3
-DECAY = 0.05  # decoupled weight decay
-CHECKS = 12  # how often in a run the held-out loss is taken
+CHECKPOINTS = 8
 
 
 @dataclass(frozen=True)
@@ -23,9 +23,9 @@ class Network(Saveable):
     layers: tuple[Floats, ...]
 
     @staticmethod
-    def new(sizes: tuple[int, ...], rng: np.random.Generator) -> Network:
+    def new(sizes: Sequence[int], rng: np.random.Generator) -> Network:
         """Its outputs start at 0."""
-        layers = [rng.normal(0, (1 / m) ** 0.5, (m + 1, n)).astype(np.float32) for m, n in zip(sizes, sizes[1:])]
+        layers = [rng.normal(0, (1 / m) ** 0.5, (m + 1, n)).astype(np.float32) for m, n in pairwise(sizes)]
         layers[-1][:] = 0
         return Network(tuple(layers))
 
@@ -36,14 +36,14 @@ class Network(Saveable):
         """The input, each hidden layer, and the output."""
         values = [x]
         for layer in self.layers:
-            z = values[-1] @ layer[:-1]
-            z += layer[-1]
-            values.append(z if layer is self.layers[-1] else np.maximum(z, 0, out=z))
+            values.append(values[-1] @ layer[:-1])
+            _activate(values[-1], layer[-1], np.float32(-np.inf if layer is self.layers[-1] else 0))
         return values
 
     def gradients(self, values: list[Floats], slope: Floats) -> list[Floats]:
-        """Of the loss by each layer, given its slope by each output."""
-        found = []
+        """Of the mean loss by each layer, given each row's slope by each output."""
+        found: list[Floats] = []
+        slope = slope / np.float32(len(slope))
         for k in reversed(range(len(self.layers))):
             found.append(np.vstack([values[k].T @ slope, np.ones(len(slope), np.float32) @ slope]))
             if k:
@@ -52,33 +52,33 @@ class Network(Saveable):
         return found[::-1]
 
 
-def train(
-    network: Network,
-    x: Floats,
-    rows: Ints,
-    slope: Callable[[Ints, Floats], Floats],
-    held_out_loss: Callable[[Network], float],
-    rng: np.random.Generator,
-) -> Network:
-    """One pass of AdamW over `rows` of x, in batches. `slope(batch, outputs)` is each row's loss by its outputs.
+def train(network: Network, steps: int, gradients: Callable[[int], list[Floats]], decay: float) -> Iterator[Network]:
+    """Move a network by AdamW, and give the running average of its weights at each of the checkpoints."""
+    states = [np.stack([0 * layer, 0 * layer, layer]) for layer in network.layers]
+    for some in np.array_split(np.arange(steps), CHECKPOINTS):
+        for step in some.tolist():
+            for layer, gradient, state in zip(network.layers, gradients(step), states, strict=True):
+                _adamw(layer.ravel(), gradient.ravel(), state.reshape(3, -1), step + 1, decay)
+        yield Network(tuple(state[2].copy() for state in states))
 
-    Returns the running average of the weights, as it stood when the held-out loss was lowest.
-    """
-    batches = np.array_split(rows, max(1, len(rows) // BATCH))
-    first, second = ([np.zeros_like(layer) for layer in network.layers] for _ in range(2))
-    average = [layer.copy() for layer in network.layers]
-    best, lowest = Network(tuple(layer.copy() for layer in average)), held_out_loss(network)
-    for step, batch in enumerate(batches, 1):
-        values = network.activations(x[batch])
-        gradients = network.gradients(values, slope(batch, values[-1]) / np.float32(len(batch)))
-        rate = RATE * (1 - 0.99**step) ** 0.5 / (1 - 0.9**step)
-        for layer, gradient, m, v, mean in zip(network.layers, gradients, first, second, average, strict=True):
-            m += 0.1 * (gradient - m)
-            v += 0.01 * (gradient * gradient - v)
-            layer -= rate * m / (np.sqrt(v) + 1e-8) + RATE * DECAY * layer
-            mean += (layer - mean) * (4 / (step + 3))
-        if step % max(1, len(batches) // CHECKS) == 0:
-            candidate = Network(tuple(layer.copy() for layer in average))
-            if (loss := held_out_loss(candidate)) < lowest:
-                best, lowest = candidate, loss
-    return best
+
+@kernel
+def _activate(z: Floats, bias: Floats, floor: np.float32) -> None:
+    for i in range(len(z)):
+        for j in range(len(bias)):
+            value = z[i, j] + bias[j]
+            z[i, j] = value if value > floor else floor
+
+
+@kernel
+def _adamw(weights: Floats, gradient: Floats, state: Floats, step: int, decay: float) -> None:
+    """The state is the running means of the gradient, of its square and of the weights."""
+    single = np.float32
+    rate = single(RATE * (1 - 0.99**step) ** 0.5 / (1 - 0.9**step))
+    kept, newest = single(1 - RATE * decay), single(4 / (step + 3))
+    first, second, mean = state[0], state[1], state[2]
+    for i in range(len(weights)):
+        first[i] += single(0.1) * (gradient[i] - first[i])
+        second[i] += single(0.01) * (gradient[i] * gradient[i] - second[i])
+        weights[i] = kept * weights[i] - rate * first[i] / (np.sqrt(second[i]) + single(1e-8))
+        mean[i] += newest * (weights[i] - mean[i])
