@@ -2,7 +2,7 @@
 
     python benchmarks/rescore.py LOG.csv DIR
 
-The log has the columns customer_id and date, and DIR is the output folder of a forecast.
+The first two columns of the log are the id and the date, and DIR is the output folder of a forecast.
 """
 
 from __future__ import annotations
@@ -22,8 +22,10 @@ def main(log: str, model: str) -> None:
         ours, _ = timed(lambda: subprocess.run(command, check=True, stdout=subprocess.DEVNULL), repeats=2)
         scores, columns = pl.read_parquet(Path(folder, "scores.parquet")), pl.scan_csv(Path(folder, "scores.csv"))
 
+        customer, day = pl.scan_csv(log).collect_schema().names()[:2]
+
         def floor() -> None:
-            pl.read_csv(log, schema_overrides={"date": pl.Date}).sort("customer_id", "date")
+            pl.read_csv(log, schema_overrides={day: pl.Date}).sort(customer, day)
             scores.select(columns.collect_schema().names()).write_csv(Path(folder, "floor.csv"))
             scores.write_parquet(Path(folder, "floor.parquet"), compression="snappy")
 

@@ -53,7 +53,8 @@ def test_a_cause_planted_in_a_log_comes_first(model, sign, days_ago, words):
     fitted = build_model(model, "activity", {}).lighter().fit(data)
     who = np.sort(data.records.ids.find(pl.Series([who for who, ago in leavers.items() if ago - 1 in days_ago])))
     pairs = Pairs.on(who, data.records.as_of)
-    reasons = Explainer.of(fitted, data).reasons(fitted, data.task, data.records, pairs, data.base)
+    churn = fitted.predict(data.records, pairs, data.base).churn
+    reasons = Explainer.of(fitted, data).reasons(fitted, data.task, data.records, pairs, data.base, churn)
     assert len(reasons) >= 15
     assert reasons["reason_1"].fill_null("").str.contains(words).mean() > 0.85
 
@@ -65,7 +66,7 @@ def test_a_daily_model_explains_those_most_at_risk_though_most_days_are_empty(mo
     fitted = build_model(model, "activity", {}).lighter().fit(data)
     pairs = Pairs.on(np.flatnonzero(data.task.standing(data.records).active), data.records.as_of)
     churn = fitted.predict(data.records, pairs, data.base).churn
-    reasons = Explainer.of(fitted, data).reasons(fitted, data.task, data.records, pairs, data.base)
+    reasons = Explainer.of(fitted, data).reasons(fitted, data.task, data.records, pairs, data.base, churn)
     assert reasons["reason_1"].filter(churn >= np.quantile(churn, 0.75)).is_not_null().mean() > 0.9
 
 
@@ -161,7 +162,9 @@ def test_reasons_are_the_same_alone_as_in_a_crowd_and_never_repeat():
     explainer, active = Explainer.of(fitted, data), np.flatnonzero(data.task.standing(data.records).active)
 
     def reasons(records, who):
-        return explainer.reasons(fitted, data.task, records, Pairs.on(who, records.as_of), data.base)
+        pairs = Pairs.on(who, records.as_of)
+        churn = fitted.predict(records, pairs, data.base).churn
+        return explainer.reasons(fitted, data.task, records, pairs, data.base, churn)
 
     together = reasons(data.records, active)
     alone = pl.concat(reasons(data.records.take(np.array([who])), np.array([0])) for who in active[:25])

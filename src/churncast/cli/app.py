@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import gc
 import sys
 from importlib import import_module
 from typing import Annotated
@@ -39,3 +40,5 @@ def main() -> None:
     except (InputError, OSError) as error:
         print(f"churncast: {error}", file=sys.stderr)
         sys.exit(2)
+    finally:
+        gc.freeze()  # or the interpreter spends a long last moment on garbage that is about to go anyway

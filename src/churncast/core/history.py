@@ -64,9 +64,8 @@ class History:
         has_amounts = "amount" in log.columns
         amount = log["amount"].cast(pl.Float32).fill_null(0).to_numpy() if has_amounts else np.ones(len(log), "f4")
         names, channel = _channel_codes(log, amount < 0)
-        offsets = offsets_of(np.bincount(who, minlength=customers))
-        packed = _pack(offsets, who, log["day"].to_physical().to_numpy(), channel, amount.view(np.uint32))
-        parallel_map(lambda b: _sort_slices(offsets[b.start : b.stop + 1], packed), blocks(customers, 1 << 16))
+        days = log["day"].to_physical().to_numpy()
+        offsets, packed = _by_customer(who, customers, days, channel, amount.view(np.uint32))
         counts = np.array([n != REFUND_CHANNEL and (not activity_channels or n in activity_channels) for n in names])
         visits = Events(*_add_up(offsets, packed, counts, False))
         plain = len(names) == 1 and counts.all()
@@ -100,15 +99,35 @@ def _channel_codes(log: pl.DataFrame, refund: Bools) -> tuple[tuple[str, ...], I
     return tuple(names), codes
 
 
+def _by_customer(who: Ints, customers: int, *cells: Ints) -> tuple[Ints, Ints]:
+    """Offsets, and each row's day, channel and amount in its customer's slice as one word that sorts in that order."""
+    counts, turn = _take_turns(who, customers)
+    offsets, packed = offsets_of(counts), np.empty(len(who), np.uint64)
+    parallel_map(
+        lambda b: _pack(offsets, packed, *(each[b] for each in (who, turn, *cells))), blocks(len(who), 1 << 18)
+    )
+    parallel_map(lambda b: _sort_slices(offsets[b.start : b.stop + 1], packed), blocks(customers, 1 << 16))
+    return offsets, packed
+
+
 @kernel
-def _pack(offsets: Ints, who: Ints, day: Ints, channel: Ints, amount_bits: Ints) -> Ints:
-    """Move each row into its customer's slice as one word that sorts by day, then channel."""
-    packed, free = np.empty(len(who), np.uint64), offsets[:-1].copy()
+def _take_turns(who: Ints, customers: int) -> tuple[Ints, Ints]:
+    """The number of rows of each customer, and how many of them come before each row."""
+    counts, turn = np.zeros(customers, np.int32), np.empty(len(who), np.int32)
+    for row in range(len(who)):
+        turn[row] = counts[who[row]]
+        counts[who[row]] += 1
+    return counts, turn
+
+
+@kernel
+def _pack(offsets: Ints, packed: Ints, who: Ints, turn: Ints, day: Ints, channel: Ints, amount_bits: Ints) -> None:
+    places = np.empty(len(who), np.int64)
+    for row in range(len(who)):  # a pass of its own, so that its cache misses overlap
+        places[row] = offsets[who[row]] + turn[row]
     for row in range(len(who)):
         cell = np.uint64((day[row] + DAY_ZERO) << CHANNEL_BITS | channel[row])
-        packed[free[who[row]]] = cell << np.uint64(32) | np.uint64(amount_bits[row])
-        free[who[row]] += 1
-    return packed
+        packed[places[row]] = cell << np.uint64(32) | np.uint64(amount_bits[row])
 
 
 @kernel
@@ -160,5 +179,6 @@ def first_from(days: Ints, start: int, stop: int, day: int) -> int:
 def _ends(offsets: Ints, days: Ints, who: Ints, day: Ints) -> Ints:
     ends = np.empty(len(who), np.int64)
     for i in range(len(who)):
-        ends[i] = first_from(days, offsets[who[i]], offsets[who[i] + 1], day[i])
+        start, stop = offsets[who[i]], offsets[who[i] + 1]
+        ends[i] = stop if start == stop or days[stop - 1] < day[i] else first_from(days, start, stop, day[i])
     return ends

@@ -9,9 +9,9 @@ import polars as pl
 
 from churncast.core.arrays import Floats, Ints, offsets_of
 from churncast.core.errors import InputError
-from churncast.core.parallel import blocks, kernel, parallel_map
+from churncast.core.parallel import WORKERS, blocks, kernel, parallel_map
 
-ROWS_A_BLOCK = 1 << 19
+ROWS_A_BLOCK = 1 << 17
 WORD = 8  # ids of up to this many bytes cannot share a key
 
 
@@ -29,11 +29,10 @@ class Ids:
     def of(column: pl.Series) -> tuple[Ids, Ints]:
         """The distinct ids in a text column without nulls, and each row's position among them."""
         row_keys = stable_keys(column)
-        keys = np.sort(row_keys)
-        keys = keys[np.append(True, keys[1:] != keys[:-1])[: len(keys)]]
+        keys = _distinct(np.concatenate(parallel_map(_distinct, np.array_split(row_keys, WORKERS))))
         who = _positions(keys, row_keys)
         some_row = np.empty(len(keys), np.uint32)
-        some_row[who] = np.arange(len(who), dtype=np.uint32)
+        parallel_map(lambda rows: _note_rows(who, rows.start, rows.stop, some_row), blocks(len(who), ROWS_A_BLOCK))
         ids = Ids(column.gather(some_row).rechunk(), keys)
         ids._refuse_shared_keys(column, who)
         return ids, who
@@ -73,6 +72,27 @@ def stable_keys(column: pl.Series) -> Ints:
 
     parallel_map(fill, blocks(len(column), ROWS_A_BLOCK))
     return keys
+
+
+def _distinct(keys: Ints) -> Ints:
+    keys = np.sort(keys)
+    return keys[: _drop_repeats(keys)].copy()
+
+
+@kernel
+def _drop_repeats(keys: Ints) -> int:
+    """Moves the distinct ones among sorted keys to the front, and counts them."""
+    count = min(len(keys), 1)
+    for row in range(1, len(keys)):
+        keys[count] = keys[row]
+        count += keys[row] != keys[count - 1]
+    return count
+
+
+@kernel
+def _note_rows(who: Ints, start: int, stop: int, some_row: Ints) -> None:
+    for row in range(start, stop):
+        some_row[who[row]] = row
 
 
 def _positions(keys: Ints, wanted: Ints) -> Ints:

@@ -39,6 +39,7 @@ class Records:
         earlier = log["day"] < to_date(as_of)
         log = log if earlier.all() else log.filter(earlier)
         ids, who = Ids.of(log["id"])
+        log = log.drop("id")  # its largest column can be freed now
         return Records(ids, as_of, History.of(log, who, len(ids), as_of, activity_channels))
 
     def __len__(self) -> int:

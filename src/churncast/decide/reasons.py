@@ -42,7 +42,7 @@ class Explainer(Saveable):
         safest = np.argsort(churn, kind="stable")[: (len(x) + 1) // 2]
         loyal = _loyal_row(fitted, x[np.sort(safest)[:CANDIDATES]], list(columns.values()))
         everyone = np.ones((len(columns), len(x)), bool)
-        sizes = np.abs(_effects(fitted, x, loyal, list(columns.values()), everyone)).sum(axis=1)
+        sizes = np.abs(_effects(fitted, x, churn, loyal, list(columns.values()), everyone)).sum(axis=1)
         ranked = sorted(zip(columns, sizes, strict=True), key=lambda each: -each[1])
         shares = {idea: float(size / sizes.sum()) for idea, size in ranked if size}
         figures = customer_figures(data.records, pairs[np.sort(safest)], data.task.period, list(shares)[:MOST_IDEAS])
@@ -53,8 +53,10 @@ class Explainer(Saveable):
         table = {"idea": list(self.shares), "share": list(self.shares.values())}
         return pl.DataFrame(table, schema={"idea": pl.String, "share": pl.Float64})
 
-    def reasons(self, fitted: Fitted, task: Task, records: Records, pairs: Pairs, base: Base) -> pl.DataFrame:
-        """Up to three sentences for each pair, the weightiest first."""
+    def reasons(
+        self, fitted: Fitted, task: Task, records: Records, pairs: Pairs, base: Base, churn: Floats
+    ) -> pl.DataFrame:
+        """Up to three sentences for each pair, the weightiest first. `churn` is the model's forecast for them."""
         figures = customer_figures(records, pairs, task.period, list(self.typical)) if len(pairs) else {}
         if not figures:
             return pl.DataFrame({name: pl.repeat(None, len(pairs), dtype=pl.String, eager=True) for name in REASONS})
@@ -64,7 +66,7 @@ class Explainer(Saveable):
 
         def choose(rows: slice) -> Ints:
             x = fitted.features.compute(records, pairs[rows], base)
-            return _largest(_effects(fitted, x, self.loyal, columns, wording.choice[:, rows] >= 0))
+            return _largest(_effects(fitted, x, churn[rows], self.loyal, columns, wording.choice[:, rows] >= 0))
 
         chosen = np.concatenate(parallel_map(choose, blocks(len(pairs), PAIRS_A_BLOCK)), axis=1)
         return pl.DataFrame(dict(zip(REASONS, wording.write(chosen), strict=True)))
@@ -106,9 +108,11 @@ def _most_central(x: Floats) -> int:
     return int((np.abs(x - np.median(x, axis=0)) / np.where(spread > 0, spread, 1)).sum(axis=1).argmin())
 
 
-def _effects(fitted: Fitted, x: Floats, loyal: Floats, columns: list[list[int]], wanted: Bools) -> Floats:
+def _effects(
+    fitted: Fitted, x: Floats, churn: Floats, loyal: Floats, columns: list[list[int]], wanted: Bools
+) -> Floats:
     """Ideas × customers: the log odds that each idea adds, and 0 where it is not wanted."""
-    effects, own_odds = np.zeros(wanted.shape, np.float32), logit(fitted.churn(x))
+    effects, own_odds = np.zeros(wanted.shape, np.float32), logit(churn)
     for idea, own in enumerate(columns):
         rows = np.flatnonzero(wanted[idea] & (x[:, own] != loyal[own]).any(axis=1))
         if len(rows):

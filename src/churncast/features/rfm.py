@@ -19,7 +19,8 @@ class Rfm(Block):
 
     @property
     def columns(self) -> tuple[Column, ...]:
-        return Column("repeats", "frequency"), Column("days_first_to_last", "tenure"), Column("days_silent", "silence")
+        pace = Column("repeats", "frequency"), Column("days_first_to_last", "frequency")  # one is no pace alone
+        return *pace, Column("days_silent", "silence")
 
     def compute(self, records: Records, pairs: Pairs, base: Base) -> Floats:
         visits = records.log.visits

@@ -7,6 +7,7 @@ from dataclasses import dataclass
 import numpy as np
 
 from churncast.core.arrays import Floats
+from churncast.core.parallel import kernel
 from churncast.core.saveable import Saveable
 
 
@@ -27,3 +28,18 @@ class Scaler(Saveable):
         scaled = x - self.mean
         scaled *= self.factor
         return scaled
+
+    def within(self, x: Floats, low: Floats, high: Floats) -> Floats:
+        """Standardised, and then kept between two rows."""
+        return _within(np.ascontiguousarray(x), self.mean, self.factor, low, high)
+
+
+@kernel
+def _within(x: Floats, mean: Floats, factor: Floats, low: Floats, high: Floats) -> Floats:
+    scaled = np.empty_like(x)
+    for i in range(len(x)):
+        for j in range(len(mean)):
+            value = (x[i, j] - mean[j]) * factor[j]
+            value = value if value > low[j] else low[j]
+            scaled[i, j] = value if value < high[j] else high[j]
+    return scaled

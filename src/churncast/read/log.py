@@ -90,7 +90,14 @@ def read_log(source: Source, options: Options, as_of: int | None) -> tuple[Recor
     table = open_table(source, options)
     frames: list[pl.DataFrame] = []
     as_of, reading = account_log(table, options, as_of, partial(read_into, frames, table))
-    return Records.of_log(pl.concat(frames, rechunk=False), as_of, options.activity_channels), reading
+    return Records.of_log(_handed_over(frames), as_of, options.activity_channels), reading
+
+
+def _handed_over(frames: list[pl.DataFrame]) -> pl.DataFrame:
+    """One frame, which alone keeps the rows in memory."""
+    log = pl.concat(frames, rechunk=False)
+    frames.clear()
+    return log
 
 
 def read_into(frames: list[pl.DataFrame], table: Table, layout: LogLayout) -> Tally:

@@ -14,6 +14,7 @@ from churncast.core.curves import median_wait
 from churncast.core.examples import Pairs
 from churncast.core.forecast import Forecast
 from churncast.core.model import Fitted
+from churncast.core.parallel import parallel_map
 from churncast.core.records import Records
 from churncast.core.saveable import Saveable
 from churncast.core.task import Task
@@ -51,8 +52,9 @@ class Trained(Saveable):
         if out_of_fold is not None:
             rows = records.ids.find(out_of_fold["customer_id"])
             churn[rows[rows >= 0]] = out_of_fold["churn_probability"].to_numpy()[rows >= 0]
-        explained = asked[standing.active[asked] & explain]
-        reasons = self.explainer.reasons(self.fitted, self.task, records, Pairs.on(explained, records.as_of), base)
+        wanted = standing.active[asked] & explain
+        explained = Pairs.on(asked[wanted], records.as_of)
+        reasons = self.explainer.reasons(self.fitted, self.task, records, explained, base, forecast.churn[wanted])
         modelled = _spread(_model_columns(forecast), asked, len(records))
         return pl.DataFrame(
             [
@@ -62,7 +64,7 @@ class Trained(Saveable):
                 standing.columns["last_seen"],
                 modelled["median_days_to_next"],
                 _numbers("value_at_risk", np.round(churn * standing.value, 2)),
-                *_spread(reasons.select(REASONS), explained, len(records)),
+                *_spread(reasons.select(REASONS), explained.who, len(records)),
                 *standing.columns.drop("last_seen"),
                 _numbers("value", standing.value),
                 *modelled.drop("median_days_to_next"),
@@ -72,7 +74,10 @@ class Trained(Saveable):
 
 def ranked(scores: pl.DataFrame) -> pl.DataFrame:
     """The most valuable active risk first. Ties keep their order, which is that of the ids' hashes."""
-    return scores.sort(RANKED_BY, descending=[False, True, True], nulls_last=True, maintain_order=True)
+    by_rank = pl.arg_sort_by(RANKED_BY, descending=[False, True, True], nulls_last=True, maintain_order=True)
+    order, columns = scores.select(by_rank).to_series(), dict(zip(scores.columns, scores, strict=True))
+    del scores  # so that each column can be freed as soon as it is copied
+    return pl.DataFrame(parallel_map(lambda name: columns.pop(name).rechunk().gather(order), list(columns)))
 
 
 def _model_columns(forecast: Forecast) -> pl.DataFrame:

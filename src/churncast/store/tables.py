@@ -40,7 +40,9 @@ def write_scores(scores: pl.DataFrame | pl.LazyFrame, folder: Path) -> None:
 
 def _escaped(column: pl.Series) -> pl.Series:
     values = column if column.dtype == pl.String else column.unique().cast(pl.String)
-    if not values.str.contains(FORMULA).any():
+    plain = values.is_between(pl.lit("A"), pl.lit("z"))  # far quicker than the pattern, and so is the next line
+    plain = plain if plain.all() else plain | values.is_between(pl.lit("0"), pl.lit(":"))
+    if not values.filter(~plain).str.contains(FORMULA).any():
         return column
     text = column.cast(pl.String)
     return ("'" + text).zip_with(text.str.contains(FORMULA) & ~text.str.contains(NUMBER), text).alias(column.name)

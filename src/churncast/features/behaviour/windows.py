@@ -101,14 +101,18 @@ def _totals(
     starts: Ints, ends: Ints, today: Ints, windows: Ints, x: Floats,
 ) -> None:  # fmt: skip
     for i in range(len(starts)):
-        row = ends[i] - 1
-        for k in range(len(windows)):
-            for slot in range(x.shape[2] if k else 0):
-                x[i, k, slot] = x[i, k - 1, slot]
-            while row >= starts[i] and days[row] >= today[i] - windows[k]:
-                if slots[channel[row]] >= 0:
-                    x[i, k, slots[channel[row]]] += 1 if count else values[row]
-                row -= 1
+        k = 0
+        for row in range(ends[i] - 1, starts[i] - 1, -1):
+            while k < len(windows) and days[row] < today[i] - windows[k]:
+                k += 1
+            if k == len(windows):
+                break
+            if slots[channel[row]] >= 0:
+                x[i, k, slots[channel[row]]] += 1 if count else values[row]
+    for k in range(1, len(windows)):  # so far each window has only what the one before it lacks
+        for slot in range(x.shape[2]):
+            for i in range(len(starts)):
+                x[i, k, slot] += x[i, k - 1, slot]
 
 
 @kernel

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 from dataclasses import dataclass, replace
+from itertools import pairwise
 from typing import Any, ClassVar, Self
 
 import numpy as np
@@ -37,12 +38,11 @@ class Prior(Saveable):
     horizon: int
 
     def split(self, x: Floats) -> tuple[Floats, Floats, Floats]:
-        """The networks' inputs, the prior's log odds of a return in each interval, and the level in each."""
+        """The networks' inputs; then, as intervals × rows, the prior's log odds of a return and the level."""
         customers, first = histories(x), 3 + len(self.days)
-        curves = self.buying.curves(*customers, self.days)
-        before = np.column_stack([np.ones(len(x), np.float32), curves[:, :-1]])
-        opinion = np.column_stack([curves[:, self.days.index(self.horizon)], self.buying.p_alive(*customers)])
-        return np.hstack([x[:, first:], logit(opinion, 1e-3)]), logit(1 - curves / before, 1e-3), x[:, 3:first]
+        curves = self.buying.curves(*customers, (0, *self.days)).T
+        opinion = logit(np.array([curves[1 + self.days.index(self.horizon)], self.buying.p_alive(*customers)]), 1e-3)
+        return np.hstack([x[:, first:], opinion.T]), logit(1 - curves[1:] / curves[:-1], 1e-3), x[:, 3:first].T
 
 
 @dataclass(frozen=True)
@@ -56,9 +56,11 @@ class FittedAuto(Fitted):
 
     def forecast(self, x: Floats) -> Forecast:
         inputs, prior, level = self.prior.split(x)
-        learned = self.share * prior + level + self.network(self._scaled(inputs))
-        odds = prior + self.trust * (learned - prior)
-        return Forecast.of_waits(np.cumprod(sigmoid(-odds), axis=1), self.prior.days, self.prior.horizon)
+        learned = np.add(self.network(self._scaled(inputs)).T, level, order="C") + self.share * prior
+        survival = sigmoid(self.trust[:, None] * (prior - learned) - prior)
+        for before, interval in pairwise(survival):
+            interval *= before
+        return Forecast.of_waits(survival.T, self.prior.days, self.prior.horizon)
 
     def represent(self, x: Floats) -> Floats:
         return self.network.activations(self._scaled(self.prior.split(x)[0]))[-2]
@@ -69,7 +71,7 @@ class FittedAuto(Fitted):
         return ("There is too little history to learn much from, so the forecast leans on the MBG/NBD model.",)
 
     def _scaled(self, inputs: Floats) -> Floats:
-        return np.clip(self.scaler(inputs), *self.bounds)
+        return self.scaler.within(inputs, *self.bounds)
 
 
 @dataclass(frozen=True)
@@ -95,15 +97,15 @@ class Auto(Model):
         features = Features((Rfm(), level, *standard_blocks(data)))
 
         inputs, odds, levels = prior.split(data.matrix(features, examples))
-        scaler, usual = Scaler.of(inputs), (1 - PRIOR_SHARE) * odds.mean(axis=0)
+        scaler, usual = Scaler.of(inputs), (1 - PRIOR_SHARE) * odds.mean(axis=1)
         x = np.clip(scaler(inputs), -LARGEST_INPUT, LARGEST_INPUT)
         bounds = np.array([x.min(axis=0), x.max(axis=0)])
-        lesson = Lesson.of(data, examples, x, PRIOR_SHARE * odds + usual + levels)
+        lesson = Lesson.of(data, examples, x, np.add((PRIOR_SHARE * odds + levels).T, usual, order="C"))
         hidden, steps = (self.units, max(1, self.units // 2)), -(-self.epochs * min(len(x), self.examples) // BATCH)
         networks = teachers(lesson, self.networks, hidden, steps, data.seed)
 
         some = today[np.arange(len(x) // 3) % len(today)]
-        x_today = np.clip(scaler(prior.split(data.matrix(features, some))[0]), *bounds)
+        x_today = scaler.within(prior.split(data.matrix(features, some))[0], *bounds)
         network = student(networks, np.concatenate([x[::2], x_today]), hidden, steps * 3 // 2, data.seed)
         network.layers[-1][-1] += usual
         return FittedAuto(features, prior, scaler, bounds, network, PRIOR_SHARE, _trust(data, examples, lesson))
