@@ -1,7 +1,12 @@
-"""What the benchmarks share: a stopwatch and a table."""
+"""What the benchmarks share: stopwatches and a table."""
 
 from __future__ import annotations
 
+import multiprocessing
+import os
+import subprocess
+import sys
+import tempfile
 import time
 from collections.abc import Callable
 from typing import TypeVar
@@ -19,6 +24,23 @@ def timed(job: Callable[[], Result], repeats: int = 1) -> tuple[float, Result]:
         result = job()
         best = min(best, time.perf_counter() - start)
     return best, result
+
+
+def run(*arguments: object) -> dict[str, float]:
+    """The seconds and peak memory of Python with these arguments, in a process of its own."""
+    command, start = [sys.executable, *map(str, arguments)], time.perf_counter()
+    with tempfile.TemporaryFile("w+") as said:
+        _, status, usage = os.wait4(subprocess.Popen(command, stdout=said, stderr=said).pid, 0)
+        if status:
+            said.seek(0)
+            sys.exit(f"{' '.join(command)} failed:\n{said.read()}")
+    return {"seconds": time.perf_counter() - start, "peak GB": usage.ru_maxrss * 1024 / 1e9}
+
+
+def apart(function: Callable[..., Result], *arguments: object) -> Result:
+    """Call a function in another process, since a child's peak memory starts from its parent's."""
+    with multiprocessing.get_context("spawn").Pool(1) as pool:
+        return pool.apply(function, arguments)
 
 
 def show(rows: list[dict[str, object]]) -> None:

@@ -8,9 +8,10 @@ from support import DAY_0, every_pair, logs, pair_table, sql
 from churncast.core.base import Base
 from churncast.core.features import Features
 from churncast.core.records import Records
-from churncast.features.behaviour.baskets import Baskets
+from churncast.features.behaviour.baskets import Baskets, LastAmount
+from churncast.features.behaviour.calendar import Anniversaries, TimeOfYear
 from churncast.features.behaviour.rhythm import Rhythm
-from churncast.features.behaviour.windows import RecentAmounts, RecentChannels, RecentVisits
+from churncast.features.behaviour.windows import Presence, RecentAmounts, RecentChannels, RecentVisits
 from churncast.features.rfm import Rfm
 
 DAYS = 40
@@ -25,17 +26,17 @@ PAST = """(
 )"""
 
 
-def assert_agrees(block, log, columns, source=PAST):
+def assert_agrees(block, log, columns, source=PAST, days=range(DAYS + 1), tolerance=1e-5):
     """`columns` maps names to SQL that sums up a pair's rows of `source`. A blank stands for 0."""
-    records, features = Records.of_log(log, DAY_0 + DAYS), Features((block,))
-    pairs = every_pair(records, range(DAYS + 1))
+    records, features = Records.of_log(log, DAY_0 + days[-1]), Features((block,))
+    pairs = every_pair(records, days)
     x = features.compute(records, pairs, Base.of(records))
     selected = ", ".join(f'coalesce({formula}, 0)::double as "{name}"' for name, formula in columns.items())
     for expected in sql(
         f"select {selected} from {source} group by n order by n", log, pairs=pair_table(records, pairs)
     ):
         found = x[:, features.names.index(expected.name)]
-        np.testing.assert_allclose(found, expected.to_numpy(), rtol=1e-5, atol=1e-5, err_msg=expected.name)
+        np.testing.assert_allclose(found, expected.to_numpy(), rtol=1e-5, atol=tolerance, err_msg=expected.name)
 
 
 @given(some_logs)
@@ -103,3 +104,40 @@ def test_baskets(log, visits):
         "mean_rows": f"avg(lines) filter (back <= {visits})",
     }
     assert_agrees(Baskets(visits=visits), log, {f"log_{name}": f"ln(1 + {total})" for name, total in totals.items()})
+
+
+@given(some_logs, st.integers(1, 9))
+def test_presence(log, days):
+    stretch = f"(today - 1 - day) // {days}"
+    columns = {f"active_in_{days}_day_stretch_{k + 1}": f"bool_or({stretch} = {k})::int" for k in range(3)}
+    columns[f"log_active_{days}_day_stretches"] = f"ln(1 + count(distinct {stretch}) filter ({stretch} < 5))"
+    assert_agrees(Presence(days, shown=3, counted=5), log, columns)
+
+
+@given(some_logs)
+def test_last_amount(log):
+    last, previous = (f"max(amount) filter (back = {k})" for k in (1, 2))
+    columns = {
+        "last_amount_round": f"({last} % 5 = 0)::int",
+        "last_amount_same": f"({last} = {previous})::int",
+        "last_amount_change": f"({last} - {previous}) / nullif({last} + {previous}, 0)",
+    }
+    assert_agrees(LastAmount(), log, columns)
+
+
+@given(logs(800, min_size=40), st.integers(1, 182))
+def test_the_calendar(log, days):
+    dates = range(0, 801, 25)
+    columns = {
+        f"log_visits_in_same_{days}_days_{k}_years_ago": f"""ln(1 + count(day)
+            filter (day + 365 * {k} - today between 0 and {days - 1}))"""
+        for k in (1, 2)
+    }
+    assert_agrees(Anniversaries(days, 2), log, columns, days=dates)
+    whens = {"date": "min(today)", "last_visit": "coalesce(max(day), min(today))"}
+    columns = {
+        f"{name}_{wave}": f"{wave}(({DAY_0} + {when}) * 2 * pi() / 365.25)"
+        for name, when in whens.items()
+        for wave in ("sin", "cos")
+    }
+    assert_agrees(TimeOfYear(), log, columns, days=dates, tolerance=1e-4)

@@ -98,12 +98,15 @@ def show_files(out: Path, names: Iterable[str]) -> None:
 @contextmanager
 def progress() -> Iterator[Progress]:
     """A spinner on a terminal, and a line a step in a log."""
+    from churncast.core.parallel import when_compiling
+
     errors = Console(stderr=True, markup=False, highlight=False)
-    if not errors.is_terminal:
-        yield lambda step: errors.print(plain(f"{step}..."))
-        return
-    with errors.status("Starting") as status:
-        yield lambda step: status.update(plain(step))
+    with when_compiling(lambda: errors.print("Compiling for this machine. Later runs skip this.", style="dim")):
+        if not errors.is_terminal:
+            yield lambda step: errors.print(plain(f"{step}..."))
+            return
+        with errors.status("Starting") as status:
+            yield lambda step: status.update(plain(step))
 
 
 def _cell(value: object) -> str:

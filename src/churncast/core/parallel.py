@@ -6,9 +6,11 @@ import os
 import threading
 from collections.abc import Callable, Iterable
 from concurrent.futures import ThreadPoolExecutor
+from contextlib import AbstractContextManager, suppress
 from typing import TypeVar, cast
 
 import numba
+from numba.core import event
 from threadpoolctl import threadpool_limits
 
 Item = TypeVar("Item")
@@ -21,7 +23,27 @@ _thread = threading.local()
 
 def kernel(function: Function) -> Function:
     """Compile a function once, keep it on disk, and let it run without the interpreter lock."""
-    return cast(Function, numba.njit(cache=True, nogil=True, error_model="numpy")(function))
+    compiled = numba.njit(nogil=True, error_model="numpy")(function)
+    with suppress(RuntimeError):  # with no folder to write to, every run compiles
+        compiled.enable_caching()
+    return cast(Function, compiled)
+
+
+class _Compiling(event.Listener):
+    def __init__(self, tell: Callable[[], None]) -> None:
+        self.untold = [tell]
+
+    def on_start(self, event: event.Event) -> None:
+        if self.untold:
+            self.untold.pop()()
+
+    def on_end(self, event: event.Event) -> None:
+        pass
+
+
+def when_compiling(tell: Callable[[], None]) -> AbstractContextManager[object]:
+    """Within this context, `tell` is called the first time that a kernel is not found on disk."""
+    return event.install_listener("numba:compile", _Compiling(tell))
 
 
 def parallel_map(function: Callable[[Item], Result], items: Iterable[Item]) -> list[Result]:
