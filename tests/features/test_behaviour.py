@@ -9,7 +9,7 @@ from churncast.core.base import Base
 from churncast.core.features import Features
 from churncast.core.records import Records
 from churncast.features.behaviour.baskets import Baskets, LastAmount
-from churncast.features.behaviour.calendar import Anniversaries, TimeOfYear
+from churncast.features.behaviour.calendar import Anniversaries, FromTheStart, TimeOfYear
 from churncast.features.behaviour.rhythm import Rhythm
 from churncast.features.behaviour.windows import Presence, RecentAmounts, RecentChannels, RecentVisits
 from churncast.features.rfm import Rfm
@@ -141,3 +141,8 @@ def test_the_calendar(log, days):
         for wave in ("sin", "cos")
     }
     assert_agrees(TimeOfYear(), log, columns, days=dates, tolerance=1e-4)
+
+
+@given(some_logs)
+def test_from_the_start(log):
+    assert_agrees(FromTheStart(7), log, {"first_seen_near_start": "exp(((select min(day) from log) - min(day)) / 7)"})

@@ -5,7 +5,7 @@ from __future__ import annotations
 from churncast.core.features import Block
 from churncast.core.model import Training
 from churncast.features.behaviour.baskets import Baskets, LastAmount
-from churncast.features.behaviour.calendar import Anniversaries, TimeOfYear
+from churncast.features.behaviour.calendar import Anniversaries, FromTheStart, TimeOfYear
 from churncast.features.behaviour.rhythm import Rhythm
 from churncast.features.behaviour.windows import Presence, RecentAmounts, RecentChannels, RecentVisits
 from churncast.features.engagement import Engagement
@@ -30,7 +30,7 @@ def _behaviour_blocks(data: Training) -> tuple[Block, ...]:
         return tuple(sorted({max(1, round(share * period)) for share in periods}))
 
     blocks: list[Block] = [Rhythm(period), RecentVisits(windows(1 / 8, 1 / 4, 1 / 2, 1, 2, 4, 8))]
-    blocks += [Presence(max(1, period // 2)), Baskets(), RecentAmounts(windows(1 / 2, 2, 8))]
+    blocks += [Presence(max(1, period // 2)), FromTheStart(), Baskets(), RecentAmounts(windows(1 / 2, 2, 8))]
     if data.records.log.has_amounts:
         blocks.append(LastAmount())
     if len(channels) > 1:

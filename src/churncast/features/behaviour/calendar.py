@@ -1,4 +1,4 @@
-"""Where a customer's visits fall in the year."""
+"""Where a customer's visits fall in the year, and in the log."""
 
 from __future__ import annotations
 
@@ -50,3 +50,21 @@ class TimeOfYear(Block):
         last[seen] = visits.day[ends[seen] - 1]
         angles = (np.multiply(days, 2 * np.pi / YEAR, dtype=np.float32) for days in (pairs.day, last))
         return np.column_stack([wave(angle) for angle in angles for wave in (np.sin, np.cos)])
+
+
+@dataclass(frozen=True)
+class FromTheStart(Block):
+    """Near 1 for customers first seen as the log begins: they may have been customers long before."""
+
+    days: int = 90
+
+    @property
+    def columns(self) -> tuple[Column, ...]:
+        return (Column("first_seen_near_start", "tenure"),)
+
+    def compute(self, records: Records, pairs: Pairs, base: Base) -> Floats:
+        visits, x = records.log.visits, np.zeros((len(pairs), 1), np.float32)
+        starts = visits.offsets[pairs.who]
+        seen = visits.ends(pairs.who, pairs.day) > starts
+        x[seen, 0] = np.exp(np.minimum(base.start - visits.day[starts[seen]], 0) / np.float32(self.days))
+        return x

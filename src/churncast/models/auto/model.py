@@ -25,7 +25,7 @@ from churncast.models.nbd.beta_geometric import BetaGeometric, fit_mbg
 from churncast.models.nbd.buying import histories
 
 PRIOR_SHARE = 0.3  # of the prior's log odds that the networks start from
-ENOUGH_CUSTOMERS, ENOUGH_HORIZONS = 1000, 6  # with fewer of either, the forecast leans towards the prior's
+ENOUGH_SPELLS, ENOUGH_HORIZONS, ENOUGH_WAITS = 5000, 6, 300  # with fewer, the forecast leans towards the prior's
 LARGEST_INPUT = 5  # in standard deviations
 
 
@@ -112,7 +112,9 @@ class Auto(Model):
 
 
 def _trust(data: Training, examples: Examples, lesson: Lesson) -> Floats:
-    """It grows with the customers seen in each interval, and with the number of horizons in the history."""
-    customers = np.array([np.count_nonzero(np.bincount(examples.who, seen)) for seen in lesson.waiting.T])
-    horizons = data.base.span / data.task.period
-    return np.cbrt(np.minimum(customers / ENOUGH_CUSTOMERS, 1) * min(horizons / ENOUGH_HORIZONS, 1), dtype=np.float32)
+    """The cube root of how much there was to learn from, in customer-horizons, horizons and each interval's waits."""
+    active, horizon = examples[examples.active], data.task.period
+    spells = len(np.unique(active.who.astype(np.int64) << 32 | (data.records.as_of - active.day) // horizon))
+    waits = np.array([np.count_nonzero(np.bincount(examples.who, seen)) for seen in lesson.waiting.T])
+    overall = min(spells / ENOUGH_SPELLS, 1) * min(data.base.span / horizon / ENOUGH_HORIZONS, 1)
+    return np.cbrt(np.minimum(overall, waits / ENOUGH_WAITS), dtype=np.float32)
