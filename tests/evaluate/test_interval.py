@@ -24,3 +24,9 @@ def test_the_interval_covers_when_whole_periods_stray(sd, least, most):
         return low <= period().sum() <= high
 
     assert least <= np.mean([covers() for _ in range(400)]) <= most
+
+
+@pytest.mark.parametrize("p", [1e-7, 1e-3, 1 - 1e-3, 1 - 1e-7])
+def test_the_interval_is_narrow_when_the_outcome_is_nearly_sure(p):
+    low, high = churner_interval(30, 30 * p, 30 * p * (1 - p), period_sd=0.3)
+    assert low <= 30 * p <= high < low + 3

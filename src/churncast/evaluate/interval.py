@@ -32,6 +32,8 @@ def churner_interval(active: int, expected: float, variance: float, period_sd: f
     if not 0 < expected < active:
         return expected, expected
     share = expected / active
-    sd = np.sqrt(variance + (variance * period_sd) ** 2) / (active * share * (1 - share))
-    low, high = active * sigmoid(logit(np.array(share)) + np.array([-Z, Z]) * sd)
+    slope = active * share * (1 - share)  # churners for each unit of log odds
+    chance = 2 * np.arcsinh(Z * np.sqrt(variance) / slope / 2)  # Wilson's, which holds where next to none churn or stay
+    reach = np.hypot(chance, Z * period_sd * variance / slope)
+    low, high = active * sigmoid(logit(np.array(share), 1e-12) + np.array([-reach, reach]))
     return float(low), float(high)
