@@ -2,12 +2,14 @@
 
 from functools import cache
 
+import numpy as np
 import polars as pl
 import pytest
 from polars.testing import assert_frame_equal
 from support import START, random_log, tidy_log
 
 import churncast
+from churncast.core.errors import InputError
 
 DAYS, AS_OF_DAY = 300, 240
 LOG = random_log(200, DAYS).vstack(tidy_log([(who, day, -4.5, "web") for who in ("c1", "008") for day in (50, 230)]))
@@ -67,3 +69,15 @@ def test_row_order_and_the_form_of_the_input_change_nothing(model, form, tmp_pat
 
 def test_the_seed_reaches_the_default_model():
     assert not forecast(PAST, "auto", seed=1).scores.equals(reference("auto").scores)
+
+
+@pytest.mark.parametrize("kind", [np.int64, float])
+def test_the_type_of_a_whole_number_changes_nothing(kind, tmp_path):
+    plain, other = (churncast.forecast(PAST, model="recency", horizon=each(30), seed=each(1)) for each in (int, kind))
+    assert_frame_equal(churncast.score(PAST, other.save(tmp_path / "out", report=False)).scores, plain.scores)
+
+
+@pytest.mark.parametrize(("option", "value"), [("horizon", 30.5), ("horizon", "30d"), ("seed", -1), ("seed", None)])
+def test_other_numbers_are_refused(option, value):
+    with pytest.raises(InputError, match=f"--{option} must be a whole number"):
+        churncast.forecast(PAST, **{option: value})

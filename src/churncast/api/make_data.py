@@ -8,6 +8,7 @@ import polars as pl
 
 from churncast.core.errors import InputError
 from churncast.core.parallel import blocks
+from churncast.core.whole import whole, whole_seed
 from churncast.simulate.insurer import insurer
 from churncast.simulate.made import Simulation
 from churncast.simulate.paper import paper, with_oracle
@@ -34,7 +35,6 @@ def batches(kind: str, customers: int, seed: int, truth: bool) -> Iterator[Simul
     """A bad request is refused at once, and each batch of customers is made when it is asked for."""
     if kind not in GENERATORS:
         raise InputError(f"There is no generator called {kind!r}. Choose --kind from: {', '.join(GENERATORS)}.")
-    if not 1 <= customers <= MOST_CUSTOMERS:
-        raise InputError(f"Give --customers from 1 to {MOST_CUSTOMERS:,}.")
+    customers, seed = whole(customers, "--customers", 1, MOST_CUSTOMERS), whole_seed(seed)
     made = (GENERATORS[kind](each.stop - each.start, seed, earlier=each.start) for each in blocks(customers, BATCH))
     return map(with_oracle, made) if truth and kind == "paper" else made

@@ -10,6 +10,7 @@ from typing import Any
 from churncast.api.job import inputs_of, make_options
 from churncast.core.errors import InputError
 from churncast.core.progress import Progress, quiet
+from churncast.core.whole import whole_seed
 from churncast.decide.uplift.experiment import Design, Experiment
 from churncast.decide.uplift.findings import Findings
 from churncast.decide.uplift.study import study
@@ -83,7 +84,7 @@ def uplift(
             f"{reading.source} has no column {outcome!r}. Choose --outcome from {listed(attributes.columns, 40)}."
         )
     column = named(attributes, treatment, "--treatment")
-    design = Design(column, str(control), reading.columns["label"], goal, chosen.keep, seed)
+    design = Design(column, str(control), reading.columns["label"], goal, chosen.keep, whole_seed(seed))
     roles = {"outcome" if role == "label" else role: name for role, name in reading.columns.items() if role != "amount"}
     progress("Learning who responds")
     findings = study(Experiment.of(records, design), design, replace(reading, columns=roles | {"treatment": column}))

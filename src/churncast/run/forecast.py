@@ -85,7 +85,7 @@ def run_forecast(job: Job, method: Method, by: str | None = None, progress: Prog
         base=data.base,
         period_sd=period_error(backtest, over_time=not data.task.out_of_fold),
         options=_saved(job.reading.options),
-        seed=method.seed,
+        seed=data.seed,
     )
     progress("Scoring every customer")
     scored = job.buckets.score(partial(trained.score, base=data.base, out_of_fold=_out_of_fold(data, backtest)))

@@ -7,6 +7,7 @@ from dataclasses import dataclass
 from churncast.core.model import Training
 from churncast.core.reading import Reading
 from churncast.core.task import Task
+from churncast.core.whole import whole_seed
 from churncast.evaluate.interval import churner_interval
 from churncast.run.buckets import Buckets, Scored
 from churncast.run.trained import Trained
@@ -27,7 +28,7 @@ class Job:
     def training(self, seed: int) -> tuple[Training, dict[str, str]]:
         """What a model may learn from, and the columns left out as leaks, each with its reason."""
         sample, leaks = guard(self.buckets.sample(SAMPLE_CUSTOMERS), self.task, self.reading.options.keep)
-        return Training(sample, self.task.learn(sample), self.buckets.summarise(), seed), leaks
+        return Training(sample, self.task.learn(sample), self.buckets.summarise(), whole_seed(seed)), leaks
 
 
 @dataclass(frozen=True)

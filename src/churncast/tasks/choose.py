@@ -8,6 +8,7 @@ from churncast.core.errors import InputError
 from churncast.core.records import Records
 from churncast.core.task import Task
 from churncast.core.terms import NEVER
+from churncast.core.whole import whole
 from churncast.options import Options
 from churncast.tasks.horizon import natural_horizon
 from churncast.tasks.inactivity import Inactivity
@@ -19,8 +20,8 @@ MOST_DAYS = 3650
 
 def choose_task(records: Records, options: Options, horizon: int | None) -> tuple[Task, tuple[str, ...]]:
     """The task, and sentences about any choice that was made for the user."""
-    if horizon is not None and not 1 <= horizon <= MOST_DAYS:
-        raise InputError(f"--horizon must be from 1 to {MOST_DAYS} days, not {horizon}.")
+    if horizon is not None:
+        horizon = whole(horizon, "--horizon", 1, MOST_DAYS)
     if records.labels is not None:
         if horizon is not None:
             raise InputError("A labelled table has no horizon: its label says what churn is. Leave out --horizon.")
@@ -37,8 +38,7 @@ def choose_task(records: Records, options: Options, horizon: int | None) -> tupl
 
 
 def _renewal(records: Records, grace: int, horizon: int | None) -> tuple[Task, tuple[str, ...]]:
-    if not 0 <= grace <= MOST_DAYS:
-        raise InputError(f"--grace must be from 0 to {MOST_DAYS} days, not {grace}.")
+    grace = whole(grace, "--grace", 0, MOST_DAYS)
     task = Renewal(grace) if horizon is None else Renewal(grace, horizon)
     if (records.policies.end == NEVER).any():
         return task, (f"An open-ended term churns if it stops within {task.horizon} days (--horizon) for good.",)
