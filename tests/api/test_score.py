@@ -65,13 +65,12 @@ def test_scoring_into_the_models_folder_keeps_the_model(log, fitted, tmp_path):
 
 
 @pytest.mark.parametrize("days", [-10, 0, 10])
-def test_a_subset_keeps_the_saved_base(log, fitted, days):
+def test_a_subset_gets_the_scores_that_it_has_in_the_whole(log, fitted, days):
     some = log.filter(pl.col("who").is_in(fitted.scores["customer_id"][:200].cast(log["who"].dtype).implode()))
     part, whole = (churncast.score(rows, fitted, as_of=day(days)) for rows in (some, log))
     assert part.run.subset and not whole.run.subset
     ours, saved = part.run.data.base, fitted.run.trained.base
-    assert ours.as_of == to_day(day(days))
-    assert np.array_equal(ours.visits[: saved.span], saved.visits[: ours.span])
+    assert (ours.start, ours.as_of) == (saved.start, to_day(day(days)))
     assert_frame_equal(part.scores, whole.scores.join(part.scores, "customer_id", "semi", maintain_order="left"))
 
 

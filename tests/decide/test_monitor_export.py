@@ -5,7 +5,7 @@ from hypothesis import strategies as st
 
 from churncast.core.base import Base
 from churncast.core.errors import InputError
-from churncast.decide.monitor_export import carried_to, export_notes, is_subset, refuse_lost_days
+from churncast.decide.monitor_export import export_notes, from_start, is_subset, refuse_lost_days
 
 WEEK = np.array([1, 1, 1, 1, 1, 0, 0])  # closed at weekends
 
@@ -44,7 +44,7 @@ def test_a_subset_is_told_from_a_shorter_or_later_export():
     assert not is_subset(base(np.full(60, 45), start=105), saved)
 
 
-def test_a_carried_base_keeps_its_weekdays():
-    carried = carried_to(base(np.resize(WEEK, 60)), 200)
-    assert np.array_equal(carried.visits, np.resize(WEEK, 200))
-    assert carried.span == len(carried.arrivals) == len(carried.channels["activity"])
+def test_a_subset_begins_with_the_whole_log():
+    saved = base(np.full(100, 50))
+    some = from_start(base(np.full(5, 1), start=105), saved)
+    assert some.start == saved.start and some.span == len(some.visits) == 110

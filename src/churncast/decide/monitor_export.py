@@ -2,8 +2,6 @@
 
 from __future__ import annotations
 
-from dataclasses import replace
-
 import numpy as np
 
 from churncast.core.arrays import Floats, offsets_of
@@ -12,7 +10,7 @@ from churncast.core.days import to_date
 from churncast.core.errors import InputError
 
 SUBSET_SHARE = 0.9  # of the visits that the model saw on the same days
-CARRIED_DAYS = 28
+LATEST_DAYS = 28
 USUAL_DAYS = 56  # a quiet stretch is compared with the quietest one as long in the weeks before it
 QUIET_SHARE = 0.25
 LEAST_MISSING = 5  # events; fewer could be chance
@@ -23,21 +21,16 @@ def is_subset(fresh: Base, saved: Base) -> bool:
     """Whether the export plainly holds only some of the customers, judged on the days that both cover."""
     start, stop = max(fresh.start, saved.start), min(fresh.as_of, saved.as_of)
     if start >= stop:  # with no day in common, only a far smaller business is plain
-        return bool(fresh.span and saved.span and 2 * fresh.visits.mean() < saved.visits[-CARRIED_DAYS:].mean())
+        return bool(fresh.span and saved.span and 2 * fresh.visits.mean() < saved.visits[-LATEST_DAYS:].mean())
     ours, theirs = (base.visits[start - base.start : stop - base.start].sum() for base in (fresh, saved))
     return bool(ours < SUBSET_SHARE * theirs)
 
 
-def carried_to(saved: Base, as_of: int) -> Base:
-    """The saved summary on another date. Days that it lacks repeat its last four weeks."""
-    if as_of <= saved.as_of:
-        return saved.until(as_of)
-
-    def longer(days: Floats) -> Floats:
-        return np.append(days, np.resize(days[-CARRIED_DAYS:], as_of - saved.as_of))
-
-    channels = {name: longer(days) for name, days in saved.channels.items()}
-    return replace(saved, as_of=as_of, visits=longer(saved.visits), arrivals=longer(saved.arrivals), channels=channels)
+def from_start(fresh: Base, saved: Base) -> Base:
+    """The summary of some customers, begun when the whole log began, since features count from that day."""
+    start = min(saved.start, fresh.as_of)
+    nobody = np.zeros(fresh.as_of - start)
+    return Base.merge([fresh, Base(start, fresh.as_of, nobody, nobody, {})])
 
 
 def refuse_lost_days(fresh: Base, saved: Base) -> None:

@@ -12,7 +12,7 @@ from churncast.core.base import Base
 from churncast.core.days import to_date
 from churncast.core.model import Training
 from churncast.core.progress import Progress, quiet
-from churncast.decide.monitor_export import carried_to, export_notes, is_subset, refuse_early_end, refuse_lost_days
+from churncast.decide.monitor_export import export_notes, from_start, is_subset, refuse_early_end, refuse_lost_days
 from churncast.run.job import SAMPLE_CUSTOMERS, Job, Run
 from churncast.run.trained import Trained
 
@@ -37,7 +37,7 @@ def run_score(
     if not dated and saved.span:
         last_active = saved.start + int(np.flatnonzero(saved.visits).max(initial=0))  # it may have been partial
         refuse_early_end(fresh.as_of, last_active, "the model's data")
-    base = carried_to(saved, fresh.as_of) if subset else fresh
+    base = from_start(fresh, saved) if subset else fresh
     data = Training(job.buckets.sample(SAMPLE_CUSTOMERS), trained.task, base, trained.seed)
     progress("Scoring every customer")
     scored = job.buckets.score(partial(trained.score, base=base))
@@ -50,7 +50,7 @@ def run_score(
 
 def _base_notes(fresh: Base, saved: Base, subset: bool) -> list[str]:
     if subset:
-        return ["This file holds only some of the customers, so the calendar totals saved with the model were used."]
+        return ["This file holds only some of the customers, so it was not checked for drift."]
     return export_notes(fresh, saved)
 
 
