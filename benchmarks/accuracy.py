@@ -54,5 +54,5 @@ if __name__ == "__main__":
         for model, churn in forecasts(data, test[test.active])
     )
     losses = show_by_log(results, "log loss")
-    leads = losses.with_columns(100 * (1 - pl.exclude("model") / pl.exclude("model").first()))
+    leads = losses.with_columns((pl.exclude("model") / pl.exclude("model").first() - 1) * -100)
     show(leads.with_columns(mean=pl.mean_horizontal(pl.exclude("model"))).rename({"model": "lead, %"}).to_dicts())

@@ -134,7 +134,7 @@ def test_options_name_the_columns_the_date_and_the_folder(tmp_path):
         (ORDERS.write_csv(), "--id Client", "no column .*Client.*Customer ID"),
         (ORDERS.clear().write_csv(), "", "no rows"),
         ("", "", "orders.csv has no rows"),
-        (ORDERS.write_csv(), "--horizon 400", "400 days is longer than the history.*--horizon"),
+        (ORDERS.write_csv(), "--horizon 400", "400 days is longer than the .*history.*--horizon"),
     ],
     ids=["missing file", "missing column", "misnamed column", "only a header", "empty file", "long horizon"],
 )

@@ -9,7 +9,6 @@ from churncast.core.records import Records
 DAYS = 20
 COUNTS = """
     select 'visits', day, count(*) from visits group by all
-    union all select 'arrivals', day, count(*) from (select id, min(day) as day from visits group by id) group by all
     union all select if(amount < 0, '(refund)', channel), day, count(distinct id) from log group by all
 """
 
@@ -20,7 +19,7 @@ def base_of(log, day=DAYS):
 
 def counts(base):
     """Every count above zero, as (what, days after START, count)."""
-    series = {"visits": base.visits, "arrivals": base.arrivals, **base.channels}
+    series = {"visits": base.visits, **base.channels}
     assert {len(days) for days in series.values()} == {base.span}
     first = base.start - DAY_0
     return {(name, first + k, days[k]) for name, days in series.items() for k in np.flatnonzero(days)}

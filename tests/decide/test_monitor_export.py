@@ -12,7 +12,7 @@ WEEK = np.array([1, 1, 1, 1, 1, 0, 0])  # closed at weekends
 
 def base(visits, start=0, **channels):
     visits = np.asarray(visits, float)
-    return Base(start, start + len(visits), visits, visits / 2, channels or {"activity": visits})
+    return Base(start, start + len(visits), visits, channels or {"activity": visits})
 
 
 @given(st.integers(0, 999), st.integers(1, 200), st.sampled_from([0.5, 5, 20, 500]), st.booleans())

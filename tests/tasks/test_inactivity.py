@@ -161,7 +161,7 @@ def test_customers_who_were_never_active_get_the_rate_of_those_before_them():
 
 
 def test_a_log_in_which_nobody_can_have_churned_is_refused():
-    with pytest.raises(InputError, match="41 days is longer than the history of 40 days"):
+    with pytest.raises(InputError, match="41 days is longer than the 40-day history"):
         Inactivity(41).learn(records_of(tidy_log([("a", 0), ("a", 39)])))
     with pytest.raises(InputError, match="No row counts as activity"):
         Inactivity(5).learn(records_of(tidy_log([("a", 0, -1.0)])))

@@ -19,14 +19,13 @@ class Base(Saveable):
     start: int
     as_of: int
     visits: Floats  # customers who were active
-    arrivals: Floats  # customers who were active for the first time
     channels: dict[str, Floats]  # customers with an event in each channel
 
     @staticmethod
     def of(records: Records) -> Base:
         history = records.history
         if history is None or not len(history.events.day):
-            return Base(records.as_of, records.as_of, np.zeros(0), np.zeros(0), {})
+            return Base(records.as_of, records.as_of, np.zeros(0), {})
         visits, events = history.visits, history.events
         start = int(events.day.min())
         span = records.as_of - start
@@ -34,10 +33,9 @@ class Base(Saveable):
         def count(cells: Ints, rows: int = 1) -> Floats:
             return np.bincount(cells, minlength=rows * span).astype(np.float64)
 
-        first_days = visits.day[visits.offsets[:-1][np.diff(visits.offsets) > 0]]
         by_channel = count(events.channel.astype(np.int64) * span + (events.day - start), len(history.channels))
         channels = dict(zip(history.channels, by_channel.reshape(-1, span), strict=True))
-        return Base(start, records.as_of, count(visits.day - start), count(first_days - start), channels)
+        return Base(start, records.as_of, count(visits.day - start), channels)
 
     @staticmethod
     def merge(parts: Sequence[Base]) -> Base:
@@ -49,7 +47,7 @@ class Base(Saveable):
 
         names = sorted({name for part in parts for name in part.channels})
         channels = {name: total([part.channels[name] for part in parts if name in part.channels]) for name in names}
-        return Base(start, as_of, total([p.visits for p in parts]), total([p.arrivals for p in parts]), channels)
+        return Base(start, as_of, total([p.visits for p in parts]), channels)
 
     @property
     def span(self) -> int:
@@ -59,9 +57,7 @@ class Base(Saveable):
         start = min(self.start, day)
         past = slice(day - start)
         channels = {name: days[past] for name, days in self.channels.items()}
-        return replace(
-            self, start=start, as_of=day, visits=self.visits[past], arrivals=self.arrivals[past], channels=channels
-        )
+        return replace(self, start=start, as_of=day, visits=self.visits[past], channels=channels)
 
     def busiest_channels(self, most: int) -> tuple[str, ...]:
         """Up to `most` channels that have been used, busiest first."""

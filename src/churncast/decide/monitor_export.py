@@ -30,7 +30,7 @@ def from_start(fresh: Base, saved: Base) -> Base:
     """The summary of some customers, begun when the whole log began, since features count from that day."""
     start = min(saved.start, fresh.as_of)
     nobody = np.zeros(fresh.as_of - start)
-    return Base.merge([fresh, Base(start, fresh.as_of, nobody, nobody, {})])
+    return Base.merge([fresh, Base(start, fresh.as_of, nobody, {})])
 
 
 def refuse_lost_days(fresh: Base, saved: Base) -> None:

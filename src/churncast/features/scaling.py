@@ -22,7 +22,7 @@ class Scaler(Saveable):
         mean = x.mean(axis=0, dtype=np.float64).astype(np.float32)
         centred = x - mean
         sd = np.sqrt(np.einsum("ij,ij->j", centred, centred, dtype=np.float64) / len(x))
-        return Scaler(mean, np.divide(1, sd, out=np.zeros_like(sd), where=varies).astype(np.float32))
+        return Scaler(mean, np.divide(1, sd, out=np.zeros_like(sd), where=varies & (sd > 1e-30)).astype(np.float32))
 
     def __call__(self, x: Floats) -> Floats:
         scaled = x - self.mean

@@ -89,11 +89,11 @@ def _among(ids: list[str], tables: Tables) -> Tables:
 def _summary(recipe: Recipe, tables: Tables) -> Tables:
     records = recipe(tables)
     base = MemoryBuckets(records).summarise()
-    counts = {"visits": base.visits, "arrivals": base.arrivals} | {f":{k}": days for k, days in base.channels.items()}
+    counts = {"visits": base.visits} | {f":{k}": days for k, days in base.channels.items()}
     return {"base": pl.DataFrame(counts), "size": pl.DataFrame({"size": [len(records)]})}
 
 
 def _base_of(counts: pl.DataFrame, as_of: int) -> Base:
-    visits, arrivals, *channels = counts
+    visits, *channels = counts
     by_name = {days.name[1:]: days.to_numpy() for days in channels}
-    return Base(as_of - len(counts), as_of, visits.to_numpy(), arrivals.to_numpy(), by_name)
+    return Base(as_of - len(counts), as_of, visits.to_numpy(), by_name)

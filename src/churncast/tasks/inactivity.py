@@ -17,7 +17,6 @@ from churncast.core.records import Records
 from churncast.core.task import Setting, Standing, Task, Trial
 
 CURVE_POINTS = (1 / 30, 1 / 12, 1 / 6, 1 / 3, 1 / 2, 2 / 3, 1, 3 / 2, 2, 3)  # in horizons
-LONGEST_HORIZON = 3653
 ACTIVE_SHARE = 0.7  # of a training sample, where there are that many: active customers are the ones who matter
 
 
@@ -28,10 +27,6 @@ class Inactivity(Task):
 
     name = "inactivity"
     event = "return"
-
-    def __post_init__(self) -> None:
-        if not 1 <= self.horizon <= LONGEST_HORIZON:
-            raise InputError(f"--horizon must be from 1 to {LONGEST_HORIZON} days, not {self.horizon}.")
 
     @property
     def definition(self) -> str:
@@ -116,7 +111,7 @@ class Inactivity(Task):
             raise InputError("No row counts as activity: each is a refund or in a channel that was left out.")
         if self.horizon > span:
             raise InputError(
-                f"The horizon of {self.horizon} days is longer than the history of {span} days, so nobody can have "
+                f"The horizon of {self.horizon} days is longer than the {span}-day history, so nobody can have "
                 "been seen to churn. Give a shorter --horizon or a longer log."
             )
 
