@@ -53,7 +53,7 @@ def table(customers: int) -> pl.DataFrame:
     rng = np.random.default_rng(0)
     rows = pl.DataFrame(rng.normal(size=(customers, 10)).round(2)).with_row_index("customer_id")
     offer, luck = rng.integers(2, size=customers), rng.logistic(size=customers)
-    left = pl.col("column_0") - offer * pl.col("column_1").abs() > pl.Series(luck)
+    left = rows["column_0"].to_numpy() - offer * rows["column_1"].abs().to_numpy() > luck
     return rows.with_columns(plan=rng.choice(list("abcd"), customers), offer=offer, left=left)
 
 
