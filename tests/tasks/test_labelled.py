@@ -7,6 +7,8 @@ from policy_data import customer_table, read
 import churncast
 from churncast.core.errors import InputError
 from churncast.metrics.binary import auc
+from churncast.options import Options
+from churncast.read.records import read_records
 from churncast.tasks.labelled import Labelled
 
 
@@ -67,3 +69,10 @@ def test_durations_give_the_true_curves_and_the_chance_of_the_label(model):
 def test_a_model_that_does_not_suit_is_refused_with_those_that_do():
     with pytest.raises(InputError, match=r"'lstm' does not suit.*auto.*logistic, forest, elm, celm"):
         churncast.forecast(customer_table(100)[0], label="churn", model="lstm")
+
+
+def test_anonymised_columns_are_numbers_but_saved_row_numbers_are_not(tmp_path):
+    rows = "".join(f"{row},{row % 7 / 4},{row % 5},{row % 2}\n" for row in range(40))
+    (tmp_path / "table.csv").write_text(",column_2,Column 3,churn\n" + rows)
+    table = read_records(tmp_path / "table.csv", Options(label="churn"), None)[0].attributes.table
+    assert table.select(pl.col(pl.Float64)).columns == ["column_2", "Column 3"]

@@ -12,7 +12,7 @@ from churncast.core.errors import InputError
 from churncast.core.names import words_of
 from churncast.core.reading import Reading
 from churncast.options import Options
-from churncast.read.cells import listed, without_errors
+from churncast.read.cells import as_text, listed, without_errors
 from churncast.read.columns import find_column, named, squashed
 from churncast.read.fields import Field, date_field, field_like, id_field, text_field
 from churncast.read.rows import Rows, read_rows
@@ -22,7 +22,8 @@ from churncast.read.table import Table
 MOST_COLUMNS = 1000
 VALUE = "value:"  # marks the user's columns while they lie beside the roles
 # The names of ids, codes and saved row numbers, as words with a space between.
-CODE_NAME = r"(.* )?(id|uuid|no|nr|number|key|ref|reference|code)|id .*|row(number|id)?|index|(unnamed|column) \d+"
+CODE_NAME = r"(.* )?(id|uuid|no|nr|number|key|ref|reference|code)|id .*|row(number|id)?|index|unnamed \d+"
+NO_NAME = r"column \d+"  # what a blank heading becomes, and how anonymised tables name their features
 
 
 @dataclass(frozen=True)
@@ -78,7 +79,9 @@ def value_fields(table: Table, cells: pl.DataFrame, taken: Collection[str], opti
     free = [column for column in table.columns if column not in taken and not cells[column].dtype.is_nested()]
     if len(free) > MOST_COLUMNS:
         raise InputError(f"{table.name} has {len(free):,} attributes, and the limit is {MOST_COLUMNS:,}. Use --drop.")
-    codes = [column for column in free if table.parts[0].has_header and _names_a_code(column)]
+    codes = [
+        column for column in free if table.parts[0].has_header and _is_code(cells[column], column == table.columns[0])
+    ]
     fields = (
         text_field(own) if own.name in codes else field_like(table, own, options)
         for own in (without_errors(cells[column]) for column in free)
@@ -109,5 +112,9 @@ def is_among(column: str, names: Collection[str]) -> bool:
     return squashed(column) in map(squashed, names)
 
 
-def _names_a_code(column: str) -> bool:
-    return bool(re.fullmatch(CODE_NAME, " ".join(words_of(column))))
+def _is_code(cells: pl.Series, first: bool) -> bool:
+    """Whole numbers in a first column without a name are row numbers."""
+    name = " ".join(words_of(cells.name))
+    if re.fullmatch(NO_NAME, name):
+        return first and as_text(cells).str.contains(r"^\d+$").all()
+    return bool(re.fullmatch(CODE_NAME, name))
