@@ -48,8 +48,6 @@ def teachers(lesson: Lesson, count: int, hidden: Sequence[int], steps: int, seed
 
 def student(networks: Sequence[Network], x: Floats, hidden: Sequence[int], steps: int, seed: int) -> Network:
     """One network whose outputs on the rows of x are the mean of the others'."""
-    if len(networks) == 1:
-        return networks[0]
     parts = parallel_map(lambda rows: np.mean([each(x[rows]) for each in networks], axis=0), blocks(len(x), 4096))
     target, rng = np.concatenate(parts), np.random.default_rng(seed)
     network = Network.new((x.shape[1], *hidden, target.shape[1]), rng)

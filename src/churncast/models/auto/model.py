@@ -104,9 +104,11 @@ class Auto(Model):
         hidden, steps = (self.units, max(1, self.units // 2)), -(-self.epochs * min(len(x), self.examples) // BATCH)
         networks = teachers(lesson, self.networks, hidden, steps, data.seed)
 
-        some = today[np.arange(len(x) // 3) % len(today)]
-        x_today = scaler.within(prior.split(data.matrix(features, some))[0], *bounds)
-        network = student(networks, np.concatenate([x[::2], x_today]), hidden, steps * 3 // 2, data.seed)
+        network = networks[0]
+        if len(networks) > 1:
+            some = today[np.arange(len(x) // 3) % len(today)]
+            x_today = scaler.within(prior.split(data.matrix(features, some))[0], *bounds)
+            network = student(networks, np.concatenate([x[::2], x_today]), hidden, steps * 3 // 2, data.seed)
         network.layers[-1][-1] += usual
         return FittedAuto(features, prior, scaler, bounds, network, PRIOR_SHARE, _trust(data, examples, lesson))
 
